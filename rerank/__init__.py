@@ -1,0 +1,1 @@
+"""An n-best constituency parser and reranker."""

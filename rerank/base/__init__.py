@@ -1,0 +1,1 @@
+"""What every package may use: errors, the kernel decorator, safe files and the executor."""

@@ -1,0 +1,1 @@
+"""Reading and writing lists, records, pages and the model file."""

@@ -1,0 +1,1 @@
+"""Estimating grammars and lexicons."""

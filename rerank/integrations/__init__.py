@@ -1,0 +1,1 @@
+"""Faces for NLTK and spaCy."""

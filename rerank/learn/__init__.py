@@ -1,0 +1,1 @@
+"""Models over groups of candidate rows. Nothing here knows about trees."""

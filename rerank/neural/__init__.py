@@ -1,0 +1,1 @@
+"""The span network: training and inference."""

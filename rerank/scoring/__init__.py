@@ -1,0 +1,1 @@
+"""Bracket counts, oracle scores, significance and evalb's report."""

@@ -1,0 +1,1 @@
+"""Sentences, tokens, offsets and spelling."""

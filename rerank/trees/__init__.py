@@ -1,0 +1,1 @@
+"""Flat trees and n-best lists: reading, cleaning, heads and binarisation."""

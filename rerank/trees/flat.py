@@ -1,0 +1,84 @@
+"""Trees and n-best lists as flat arrays.
+
+A tree is an int32 array with a row for each node, in preorder, and the columns below. Row 0 is the root.
+Tags are the nodes without children; words are not nodes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+LABEL = 0  # index into `names`
+START = 1  # first word
+END = 2  # one past the last word
+PARENT = 3  # row of the parent, counted from the tree's own root; -1 for the root
+
+ROOT_LABEL = "TOP"
+
+
+def tag_mask(nodes: np.ndarray) -> np.ndarray:
+    """Which rows are tags, for one tree or for several laid end to end."""
+    mask = np.ones(len(nodes), dtype=bool)
+    mask[:-1] = (nodes[1:, START] != nodes[:-1, START]) | (nodes[1:, PARENT] < 0)
+    return mask
+
+
+@dataclass(frozen=True, eq=False)
+class FlatTree:
+    words: Sequence[str]
+    names: tuple[str, ...]  # may hold labels that this tree does not use, and the same label twice
+    nodes: np.ndarray  # int32 (nodes, 4)
+
+    @property
+    def tags(self) -> list[str]:
+        return [self.names[label] for label in self.nodes[tag_mask(self.nodes), LABEL].tolist()]
+
+
+def join_trees(trees: Sequence[FlatTree]) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    """Lay trees end to end over one sorted table of the labels in use: (names, nodes, bounds)."""
+    tables = {tree.names: 0 for tree in trees}
+    every_name: list[str] = []
+    for table in tables:
+        tables[table] = len(every_name)
+        every_name += table
+    sizes = [len(tree.nodes) for tree in trees]
+    nodes = np.concatenate([tree.nodes for tree in trees])
+    labels = nodes[:, LABEL] + np.repeat([tables[tree.names] for tree in trees], sizes)
+    names = tuple(sorted({every_name[label] for label in np.flatnonzero(np.bincount(labels)).tolist()}))
+    position = {name: index for index, name in enumerate(names)}
+    nodes[:, LABEL] = np.array([position.get(name, -1) for name in every_name])[labels]
+    return names, nodes, np.cumsum([0, *sizes], dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class NBest:
+    """Candidate trees over the same words, laid end to end, with named columns of scores."""
+
+    words: Sequence[str]
+    names: tuple[str, ...]
+    nodes: np.ndarray  # int32 (nodes of all candidates, 4)
+    bounds: np.ndarray  # int32 (candidates + 1,): candidate k is nodes[bounds[k]:bounds[k + 1]]
+    scores: dict[str, np.ndarray] = field(default_factory=dict)  # each float64 (candidates,), higher is better
+
+    @classmethod
+    def of(cls, trees: Sequence[FlatTree], scores: dict[str, np.ndarray] | None = None) -> "NBest":
+        return cls(trees[0].words, *join_trees(trees), scores or {})
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, rank: int) -> FlatTree:
+        rank = range(len(self))[rank]
+        return FlatTree(self.words, self.names, self.nodes[self.bounds[rank] : self.bounds[rank + 1]])
+
+    def __iter__(self) -> Iterator[FlatTree]:
+        return (self[rank] for rank in range(len(self)))
+
+    def take(self, ranks: np.ndarray) -> "NBest":
+        """The candidates at `ranks`, in that order."""
+        sizes = np.diff(self.bounds)[ranks]
+        bounds = np.concatenate(([0], np.cumsum(sizes))).astype(np.int32)
+        rows = np.repeat(self.bounds[ranks] - bounds[:-1], sizes) + np.arange(bounds[-1])
+        scores = {name: column[ranks] for name, column in self.scores.items()}
+        return replace(self, nodes=self.nodes[rows], bounds=bounds, scores=scores)
