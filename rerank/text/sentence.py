@@ -1,0 +1,31 @@
+"""A sentence as the user wrote it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rerank.text.spelling import Span, spell
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    tokens: list[str]  # the user's own characters
+    offsets: list[Span]  # where each token lies in the line or the text, in code points
+    tags: dict[int, str] | None = None  # token position -> the tag that the user gave it
+    id: str | None = None
+
+    @classmethod
+    def of(cls, tokens: Iterable[str], id: str | None = None) -> "Sentence":
+        """For tokens that came without their text: offsets are those of `" ".join(tokens)`."""
+        tokens = list(tokens)
+        offsets, start = [], 0
+        for position, token in enumerate(tokens):
+            if not isinstance(token, str) or not token:
+                raise ValueError(f"token {position} is {token!r}, but a token must be a non-empty string")
+            offsets.append((start, start + len(token)))
+            start += len(token) + 1
+        return cls(tokens, offsets, id=id)
+
+    @property
+    def words(self) -> list[str]:
+        """The tokens in the spelling that models use."""
+        return spell(self.tokens, self.offsets)

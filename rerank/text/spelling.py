@@ -1,0 +1,104 @@
+"""The one spelling in which models see words, and the escaping of tokens as leaves of a tree."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+Span = tuple[int, int]
+
+_CHARACTERS = str.maketrans(
+    {
+        **dict.fromkeys("(（", "-LRB-"),
+        **dict.fromkeys(")）", "-RRB-"),
+        **dict.fromkeys("’ʼ´＇", "'"),
+        **dict.fromkeys("‘‚‛", "`"),
+        **dict.fromkeys("‐‑", "-"),
+        **dict.fromkeys("—―", "--"),
+        "…": "...",
+        # Invisible: the soft hyphen, direction marks, the word joiner and zero-width spaces.
+        **dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff"),
+    }
+)
+_WORDS = {
+    **dict.fromkeys("[［【⟦〔", "-LSB-"),
+    **dict.fromkeys("]］】⟧〕", "-RSB-"),
+    **dict.fromkeys("{｛", "-LCB-"),
+    **dict.fromkeys("}｝", "-RCB-"),
+    **dict.fromkeys("⟨〈", "-LRB-"),
+    **dict.fromkeys("⟩〉", "-RRB-"),
+    **dict.fromkeys("“„‟«「『", "``"),
+    **dict.fromkeys("”»」』", "''"),
+    **dict(zip("＂‹›，、。；：！？", "\"`',,.;:!?", strict=True)),
+}
+_BEFORE_QUOTATION = {"-LRB-", "-LSB-", "-LCB-", ":", "``", "`"}
+_AFTER_QUOTATION = {"-RRB-", "-RSB-", "-RCB-", ".", ",", ";", ":", "?", "!"}
+_PENN_ESCAPE = re.compile(r"\\+(?=[/*])")
+_SPACE = re.compile(r"\s")
+
+
+def leaf(token: str) -> str:
+    """The token as it stands in a bracketed tree."""
+    if token.isalnum():
+        return token
+    return _SPACE.sub("_", token).replace("(", "-LRB-").replace(")", "-RRB-")
+
+
+def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[str]:
+    """Quotes, brackets, apostrophes and dashes of any style, as the Penn Treebank writes them.
+
+    With `offsets`, the spaces around a straight quote tell whether it opens or closes.
+    """
+    words = [token if token.isascii() and token.isalnum() else _spell_token(token) for token in tokens]
+    if '"' in words:
+        _direct_double_quotes(words, offsets)
+    if "'" in words:
+        _direct_single_quotes(words, offsets)
+    return words
+
+
+def _spell_token(token: str) -> str:
+    word = _PENN_ESCAPE.sub("", token.translate(_CHARACTERS) or token)
+    word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
+    return _WORDS.get(word, word)
+
+
+def _opens_by_spacing(position: int, offsets: Sequence[Span] | None) -> bool | None:
+    """A quote that touches only the next token opens; one that touches only the previous token closes."""
+    if offsets is None:
+        return None
+    start, end = offsets[position]
+    touches_previous = position > 0 and offsets[position - 1][1] == start
+    touches_next = position + 1 < len(offsets) and offsets[position + 1][0] == end
+    return None if touches_previous == touches_next else touches_next
+
+
+def _direct_double_quotes(words: list[str], offsets: Sequence[Span] | None) -> None:
+    is_open = False
+    for position, word in enumerate(words):
+        if word == '"':
+            opens = _opens_by_spacing(position, offsets)
+            if opens is None:
+                if position == 0 or words[position - 1] in _BEFORE_QUOTATION:
+                    opens = True
+                elif position + 1 == len(words) or words[position + 1] in _AFTER_QUOTATION:
+                    opens = False
+                else:
+                    opens = not is_open and words[position - 1] not in (".", "?", "!")
+            word = words[position] = "``" if opens else "''"
+        if word in ("``", "''"):
+            is_open = word == "``"
+
+
+def _direct_single_quotes(words: list[str], offsets: Sequence[Span] | None) -> None:
+    """An apostrophe opens a quotation only if it cannot be a possessive (dogs ') or a prime (5 ')."""
+    last = len(words) - 1 - words[::-1].index("'")
+    is_open = False
+    for position, word in enumerate(words):
+        if word == "'":
+            opens = _opens_by_spacing(position, offsets)
+            if opens is None:
+                attaches = position > 0 and words[position - 1].endswith(tuple("s0123456789"))
+                opens = not is_open and not attaches and position < last
+            word = words[position] = "`" if opens else "'"
+        if word in ("`", "'"):
+            is_open = word == "`"
