@@ -1,0 +1,84 @@
+"""Cleaning: no function tags, indices, empty elements, markup or emptied phrases, and TOP at the root."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from rerank.base.kernels import kernel
+from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START
+from rerank.trees.scanner import TreeBatch
+
+ROOT_LABELS = frozenset({"", ROOT_LABEL, "ROOT", "S1", "VROOT"})
+DROPPED_TAGS = frozenset({"-NONE-", "CODE", "SU"})  # the last two are markup in transcribed speech
+_AS_PHRASE, _AS_TAG, _IS_ROOT = range(3)
+
+
+def clean(batch: TreeBatch) -> TreeBatch:
+    """The same number of trees. One that loses all its words is left with no nodes."""
+    names, renaming = _renaming(batch.names)
+    arrays = _clean(batch.nodes, batch.bounds, batch.word_ids, batch.word_bounds, renaming)
+    return TreeBatch(names, batch.vocabulary, *arrays)
+
+
+@lru_cache(maxsize=4096)
+def _clean_label(label: str) -> tuple[str, str | None]:
+    """The label as a phrase and as a tag. Tags lose only indices: their hyphens may matter, as in `v-fin`."""
+    phrase = label if label.startswith("-") else label[:1] + re.split("[-=]", label[1:])[0]
+    indexed = re.fullmatch(r"([^-=]+)([-=]\d+)+", label)
+    return phrase or ROOT_LABEL, None if label in DROPPED_TAGS else indexed[
+        1
+    ] if indexed else label or ROOT_LABEL
+
+
+def _renaming(labels: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
+    number = {ROOT_LABEL: 0}
+    rows: list[int] = []
+    for label in labels:
+        phrase, tag = _clean_label(label)
+        as_tag = -1 if tag is None else number.setdefault(tag, len(number))
+        rows += number.setdefault(phrase, len(number)), as_tag, phrase in ROOT_LABELS
+    return tuple(number), np.array(rows, np.int32).reshape(-1, 3)
+
+
+@kernel
+def _clean(
+    nodes: np.ndarray, bounds: np.ndarray, word_ids: np.ndarray, word_bounds: np.ndarray, renaming: np.ndarray
+) -> tuple:
+    """renaming: int32 (labels, 3), a label's new number as a phrase and as a tag (-1 drops it); TOP is 0."""
+    out = np.empty((len(nodes) + len(bounds), 4), np.int32)
+    out_ids = np.empty(len(word_ids), np.int32)
+    out_bounds = np.zeros(len(bounds), np.int32)
+    out_word_bounds = np.zeros(len(bounds), np.int32)
+    position = np.empty(len(word_ids) + 1, np.int32)  # of each word in its cleaned sentence
+    new_row = np.empty(len(nodes), np.int32)
+    rows = words = 0
+    for tree in range(len(bounds) - 1):
+        first, last = bounds[tree], bounds[tree + 1]
+        length = position[0] = 0
+        for row in range(first, last):
+            if row + 1 == last or nodes[row + 1, PARENT] != row - first:
+                if renaming[nodes[row, LABEL], _AS_TAG] >= 0:
+                    out_ids[words + length] = word_ids[word_bounds[tree] + nodes[row, START]]
+                    length += 1
+                position[nodes[row, END]] = length
+        root = rows
+        if length:
+            out[rows, LABEL], out[rows, START], out[rows, END], out[rows, PARENT] = 0, 0, length, -1
+            rows += 1
+        for row in range(first, last):
+            label, start, end = nodes[row, LABEL], position[nodes[row, START]], position[nodes[row, END]]
+            is_tag = row + 1 == last or nodes[row + 1, PARENT] != row - first
+            if start == end:
+                continue
+            if rows == root + 1 and end == length and not is_tag and renaming[label, _IS_ROOT]:
+                new_row[row] = 0
+                continue
+            new_row[row] = rows - root
+            out[rows, LABEL] = renaming[label, _AS_TAG if is_tag else _AS_PHRASE]
+            out[rows, START], out[rows, END] = start, end
+            out[rows, PARENT] = new_row[first + nodes[row, PARENT]] if row > first else 0
+            rows += 1
+        words += length
+        out_bounds[tree + 1], out_word_bounds[tree + 1] = rows, words
+    return out[:rows], out_bounds, out_ids[:words], out_word_bounds

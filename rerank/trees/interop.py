@@ -1,0 +1,112 @@
+"""Between flat trees and what users hand us or ask for: `nltk.Tree`, bracketed strings and paths."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rerank.base.errors import InputError
+from rerank.trees.brackets import read_tree, scan_each
+from rerank.trees.cleaning import clean
+from rerank.trees.flat import FlatTree, tag_mask
+from rerank.trees.scanner import MAX_DEPTH
+from rerank.trees.treebank import Entry, read_entries, read_treebank
+
+if TYPE_CHECKING:
+    from nltk import Tree
+
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\v\f\r", "_"))
+
+
+def as_flat(tree: "Tree | str | FlatTree") -> FlatTree:
+    """A cleaned flat tree."""
+    return tree if isinstance(tree, FlatTree) else read_tree(_as_text(tree))
+
+
+def to_nltk(tree: FlatTree, leaves: Sequence[str] | None = None) -> "Tree":
+    """`leaves` take the place of the tree's words."""
+    from nltk import Tree
+
+    words = tree.words if leaves is None else leaves
+    made: list[Tree] = []
+    for (label, start, _, parent), is_tag in zip(
+        tree.nodes.tolist(), tag_mask(tree.nodes).tolist(), strict=True
+    ):
+        made.append(Tree(tree.names[label], [words[start]] if is_tag else []))
+        if parent >= 0:
+            made[parent].append(made[-1])
+    return made[0]
+
+
+def is_path(item: object) -> bool:
+    """A string is a path unless it is blank, or starts with a bracket and names no file."""
+    if isinstance(item, str):
+        return bool(item.strip()) and (not re.match(r"\s*\(", item) or os.path.exists(item))
+    return isinstance(item, os.PathLike)
+
+
+def load_trees(source: Any) -> list[FlatTree]:
+    """The cleaned trees of a path, or of an iterable of paths and trees, less those that have no words."""
+    trees: list[FlatTree] = []
+    for number, item in enumerate(_items(source), 1):
+        if is_path(item):
+            trees += read_treebank(item)
+        elif (tree := optional_tree(item, f"tree {number}")) is not None:
+            trees.append(tree)
+    return trees
+
+
+def load_entries(source: Any, name: str) -> Iterator[Entry]:
+    """Like `load_trees`, but every tree keeps its place. Trees from no file are placed in `name`."""
+    for number, item in enumerate(_items(source), 1):
+        if is_path(item):
+            yield from read_entries(item)
+        else:
+            yield Entry(optional_tree(item, f"{name}:{number}"), name, number, number)
+
+
+def optional_tree(item: Any, place: str) -> FlatTree | None:
+    """A cleaned flat tree, or None for None, a blank string or a tree with no words."""
+    if item is None or isinstance(item, FlatTree):
+        return item
+    try:
+        text = _as_text(item)
+        return clean(scan_each([text])).trees()[0] if text.strip() else None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _items(source: Any) -> Iterable[Any]:
+    """A lone path or tree stands for a list of one."""
+    return [source] if isinstance(source, str | os.PathLike | FlatTree) or _is_nltk(source) else source
+
+
+def _is_nltk(item: object) -> bool:
+    return isinstance(item, list) and hasattr(item, "label")  # without the cost of importing NLTK
+
+
+def _as_text(tree: Any) -> str:
+    """Brackets for the scanner. NLTK's own writer recurses, and leaves brackets in words unescaped."""
+    if isinstance(tree, str):
+        return tree
+    if not _is_nltk(tree):
+        raise InputError(f"expected an nltk.Tree or a bracketed string but found {type(tree).__name__}")
+    parts = []
+    unfinished = [iter([tree])]
+    while 0 < len(unfinished) <= MAX_DEPTH + 1:
+        for node in unfinished[-1]:
+            if _is_nltk(node):
+                if node:
+                    parts.append("(" + str(node.label()).translate(_ESCAPES))
+                    unfinished.append(iter(node))
+                    break
+            elif isinstance(node, str):
+                parts.append(node.translate(_ESCAPES))
+            else:
+                raise InputError(f"a leaf must be a string, not {type(node).__name__}")
+        else:
+            unfinished.pop()
+            parts.append(")")
+    if unfinished:
+        raise InputError(f"the tree is more than {MAX_DEPTH} brackets deep")
+    return " ".join(parts[:-1]) or "()"
