@@ -9,7 +9,7 @@ from rerank.base.kernels import kernel
 from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START
 from rerank.trees.scanner import TreeBatch
 
-ROOT_LABELS = frozenset({"", ROOT_LABEL, "ROOT", "S1", "VROOT"})
+ROOT_LABELS = frozenset({ROOT_LABEL, "ROOT", "S1", "VROOT"})
 DROPPED_TAGS = frozenset({"-NONE-", "CODE", "SU"})  # the last two are markup in transcribed speech
 _AS_PHRASE, _AS_TAG, _IS_ROOT = range(3)
 
@@ -22,30 +22,31 @@ def clean(batch: TreeBatch) -> TreeBatch:
 
 
 @lru_cache(maxsize=4096)
-def _clean_label(label: str) -> tuple[str, str | None]:
-    """The label as a phrase and as a tag. Tags lose only indices: their hyphens may matter, as in `v-fin`."""
+def _clean_label(label: str) -> tuple[str, str]:
+    """The label as a phrase and as a tag; empty if the node goes.
+
+    Tags lose only their indices, since their hyphens may matter, as in Portuguese `v-fin`.
+    """
     phrase = label if label.startswith("-") else label[:1] + re.split("[-=]", label[1:])[0]
     indexed = re.fullmatch(r"([^-=]+)([-=]\d+)+", label)
-    return phrase or ROOT_LABEL, None if label in DROPPED_TAGS else indexed[
-        1
-    ] if indexed else label or ROOT_LABEL
+    return phrase, "" if label in DROPPED_TAGS else indexed[1] if indexed else label
 
 
 def _renaming(labels: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
-    number = {ROOT_LABEL: 0}
+    number = {"": -1, ROOT_LABEL: 0}
     rows: list[int] = []
-    for label in labels:
-        phrase, tag = _clean_label(label)
-        as_tag = -1 if tag is None else number.setdefault(tag, len(number))
-        rows += number.setdefault(phrase, len(number)), as_tag, phrase in ROOT_LABELS
-    return tuple(number), np.array(rows, np.int32).reshape(-1, 3)
+    for phrase, tag in map(_clean_label, labels):
+        rows.append(number.setdefault(phrase, len(number) - 1))
+        rows.append(number.setdefault(tag, len(number) - 1))
+        rows.append(phrase in ROOT_LABELS)
+    return tuple(number)[1:], np.array(rows, np.int32).reshape(-1, 3)
 
 
 @kernel
 def _clean(
     nodes: np.ndarray, bounds: np.ndarray, word_ids: np.ndarray, word_bounds: np.ndarray, renaming: np.ndarray
 ) -> tuple:
-    """renaming: int32 (labels, 3), a label's new number as a phrase and as a tag (-1 drops it); TOP is 0."""
+    """renaming: int32 (labels, 3), a label's new number as a phrase and as a tag, or -1 to drop it."""
     out = np.empty((len(nodes) + len(bounds), 4), np.int32)
     out_ids = np.empty(len(word_ids), np.int32)
     out_bounds = np.zeros(len(bounds), np.int32)
@@ -71,13 +72,14 @@ def _clean(
             is_tag = row + 1 == last or nodes[row + 1, PARENT] != row - first
             if start == end:
                 continue
-            if rows == root + 1 and end == length and not is_tag and renaming[label, _IS_ROOT]:
-                new_row[row] = 0
+            parent = new_row[first + nodes[row, PARENT]] if row > first else 0
+            wraps_all = rows == root + 1 and end == length and renaming[label, _IS_ROOT]
+            if not is_tag and (wraps_all or renaming[label, _AS_PHRASE] < 0):
+                new_row[row] = parent
                 continue
             new_row[row] = rows - root
             out[rows, LABEL] = renaming[label, _AS_TAG if is_tag else _AS_PHRASE]
-            out[rows, START], out[rows, END] = start, end
-            out[rows, PARENT] = new_row[first + nodes[row, PARENT]] if row > first else 0
+            out[rows, START], out[rows, END], out[rows, PARENT] = start, end, parent
             rows += 1
         words += length
         out_bounds[tree + 1], out_word_bounds[tree + 1] = rows, words

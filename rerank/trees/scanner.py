@@ -9,12 +9,12 @@ from rerank.trees.flat import END, LABEL, PARENT, START, FlatTree
 
 MAX_DEPTH = 2000
 
-FINE, UNCLOSED, EXTRA_BRACKET, UNTAGGED_WORD, UNLABELLED, TOO_DEEP = range(6)
+FINE, UNCLOSED, EXTRA_BRACKET, UNTAGGED_WORD, RUNS_ON, TOO_DEEP = range(6)
 CAUSES = {
     UNCLOSED: "the tree that starts here is never closed",
     EXTRA_BRACKET: "one closing bracket too many",
     UNTAGGED_WORD: "expected (TAG word)",
-    UNLABELLED: "the tree that starts here lacks a closing bracket, or holds a bracket with no label",
+    RUNS_ON: "the tree that starts here is not closed before the next one starts",
     TOO_DEEP: f"the tree that starts here is more than {MAX_DEPTH} brackets deep",
 }
 _OPEN, _CLOSE, _NEWLINE, _SPACE, _HASH, _STAR, _X = b"()\n #*x"
@@ -175,8 +175,8 @@ def _scan(data: np.ndarray) -> tuple:
             fault = UNCLOSED
         elif label_end > label and is_tag != (data[after] == _CLOSE):
             fault = UNTAGGED_WORD
-        elif label_end == label and rows > root + 1:
-            fault = UNLABELLED
+        elif label_end == label and rows > root + 1 and data[at - 1] == _NEWLINE:
+            fault = RUNS_ON
         elif depth == MAX_DEPTH:
             fault = TOO_DEEP
         if fault != FINE:
