@@ -1,1 +1,1 @@
-"""Models over groups of candidate rows. Nothing here knows about trees."""
+"""Models that pick one row from each group of candidate rows. Nothing here knows about trees."""
