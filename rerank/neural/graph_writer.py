@@ -1,0 +1,75 @@
+"""Writes ONNX graphs whose weights are small integers."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from rerank.neural.runtime import Graph
+
+WEIGHT_LIMIT = 63  # 7 bits: with 8, sums of products saturate on x86 processors without VNNI
+RUNTIME_DOMAIN = "com.microsoft"
+
+
+def quantise(weights: np.ndarray, axis: int, limit: int = WEIGHT_LIMIT) -> tuple[np.ndarray, np.ndarray]:
+    """Return int8 weights and float32 scales, with one scale for each run of weights along `axis`."""
+    scales = np.maximum(np.abs(weights).max(axis=axis, keepdims=True), 1e-8) / limit
+    return np.rint(weights / scales).astype(np.int8), scales.squeeze(axis).astype(np.float32)
+
+
+class GraphWriter:
+    """Values are names. Wherever one is expected, an array or a list of integers stands for a constant."""
+
+    def __init__(self, **inputs: type) -> None:
+        self._inputs = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None, None])
+            for name, dtype in inputs.items()
+        ]
+        self._nodes: list[Any] = []
+        self._constants: list[TensorProto] = []
+
+    def apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        output = f"value{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, [self._name(value) for value in inputs], [output], **attributes))
+        return output
+
+    def slice(self, value: str, axis: int, start: int, end: int = 2**31) -> str:
+        return self.apply("Slice", value, [start], [end], [axis])
+
+    def linear(self, value: str, weights: np.ndarray, bias: np.ndarray) -> str:
+        """value @ weights.T + bias."""
+        return self.apply("DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN)
+
+    def look_up(self, table: np.ndarray, rows: str) -> str:
+        integers, scales = quantise(table, 1)
+        vectors = self.apply("Cast", self.apply("Gather", integers, rows), to=TensorProto.FLOAT)
+        return self.apply("Mul", vectors, self.apply("Gather", scales[:, None], rows))
+
+    def bilstm(self, value: str, inward: np.ndarray, recurrent: np.ndarray, bias: np.ndarray) -> str:
+        """(words, 1, inputs) to (words, 1, 2 * size). Weights are (2, 4 * size, ...), with gates in ONNX's order."""
+        (inward, inward_scales), (recurrent, recurrent_scales) = (
+            quantise(weights.transpose(0, 2, 1), 1) for weights in (inward, recurrent)
+        )
+        zeros = np.zeros(inward_scales.shape, np.int8)
+        inputs = value, inward, recurrent, bias, "", "", "", "", inward_scales, zeros, recurrent_scales, zeros
+        states = self.apply(
+            "DynamicQuantizeLSTM",
+            *inputs,
+            domain=RUNTIME_DOMAIN,
+            direction="bidirectional",
+            hidden_size=recurrent.shape[1],
+        )
+        return self.apply("Reshape", states, [0, 1, -1])
+
+    def finish(self, *outputs: str) -> Graph:
+        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "rerank", self._inputs, results, self._constants)
+        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+        return Graph(helper.make_model(graph, opset_imports=operator_sets, ir_version=8).SerializeToString())
+
+    def _name(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        array = value if isinstance(value, np.ndarray) else np.array(value, np.int64)
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name

@@ -1,0 +1,100 @@
+"""The network as torch modules, for training. `export.py` writes the same arithmetic as ONNX graphs."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rerank.neural.vocabulary import RESERVED_ROWS, UNKNOWN, Vocabulary
+
+FORM_SIZE = 96
+CLUE_SIZE = 96
+LSTM_SIZE = 256  # in each direction
+LSTM_LAYERS = 3
+SPAN_SIZE = 128
+CHAIN_SIZE = 256
+WIDEST = 15  # wider spans share this one's embedding
+
+DROPOUT = 0.33
+FORM_DROPOUT = 0.15
+CLUE_DROPOUT = 0.1
+EMBEDDING_SCALE = 0.1  # of the first weights
+
+
+def _dropout(vectors: Tensor, training: bool) -> Tensor:
+    """Drop the same units at every word of a sentence (Gal and Ghahramani 2016). vectors: (words, batch, size)."""
+    return vectors * functional.dropout(torch.ones_like(vectors[0]), DROPOUT, training)
+
+
+class LstmModule(nn.Module):
+    """Embeddings under a stack of BiLSTMs, each but the first added to its own input."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.size = 2 * LSTM_SIZE
+        self.forms = nn.Embedding(RESERVED_ROWS + len(vocabulary.forms), FORM_SIZE)
+        self.clues = nn.EmbeddingBag(RESERVED_ROWS + len(vocabulary.clues), CLUE_SIZE, mode="sum")
+        nn.init.normal_(self.forms.weight, std=EMBEDDING_SCALE)
+        nn.init.normal_(self.clues.weight, std=EMBEDDING_SCALE)
+        inputs = [FORM_SIZE + CLUE_SIZE] + [self.size] * (LSTM_LAYERS - 1)
+        self.layers = nn.ModuleList(nn.LSTM(size, LSTM_SIZE, bidirectional=True) for size in inputs)
+
+    def embed(self, rows: Tensor) -> Tensor:
+        if self.training:
+            chance = torch.rand(rows.shape, device=rows.device)
+            dropped = torch.cat([chance[..., :1] < FORM_DROPOUT, chance[..., 1:] < CLUE_DROPOUT], dim=-1)
+            rows = rows.masked_fill(dropped & (rows >= RESERVED_ROWS), UNKNOWN)
+        clues = self.clues(rows[..., 1:].flatten(0, 1)).unflatten(0, rows.shape[:2])
+        return torch.cat([self.forms(rows[..., 0]), clues], dim=-1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """rows: (n + 2, batch, 1 + clues), from `Vocabulary.rows`. Returns (n + 2, batch, size)."""
+        states = self.embed(rows)
+        for depth, layer in enumerate(self.layers):
+            output = layer(_dropout(states, self.training))[0]
+            states = states + output if depth else output
+        return states
+
+
+class SpanHeads(nn.Module):
+    """Scores from any encoder's vectors: a biaffine one for each span, a softmax for its chain, and one for tags."""
+
+    def __init__(self, size: int, chains: int, tags: int) -> None:
+        super().__init__()
+        self.sizes = [SPAN_SIZE, SPAN_SIZE, CHAIN_SIZE, CHAIN_SIZE]
+        self.boundary = nn.Linear(size, sum(self.sizes))
+        self.biaffine = nn.Linear(SPAN_SIZE, SPAN_SIZE)
+        self.widths = nn.Embedding(WIDEST + 1, CHAIN_SIZE)
+        self.chain = nn.Linear(CHAIN_SIZE, chains)
+        self.tag = nn.Linear(size, tags)
+        for weights in (self.biaffine.weight, self.widths.weight):
+            nn.init.zeros_(weights)
+
+    def forward(self, states: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return potentials (batch, n + 1, n + 1), chain logits (m, chains) and tag logits (n, batch, tags).
+
+        states: (n + 2, batch, size).  spans: (m, 3) sentence, start and end.
+        """
+        states = _dropout(states, self.training)
+        half = states.shape[-1] // 2
+        boundaries = torch.cat([states[:-1, :, :half], states[1:, :, half:]], dim=-1)
+        left, right, starts, ends = self.boundary(boundaries).split(self.sizes, dim=-1)
+        left, right = (_dropout(functional.leaky_relu(side, 0.1), self.training) for side in (left, right))
+        with torch.autocast(states.device.type, enabled=False):  # trees sum many potentials, so these need float32
+            potential = self.biaffine(left.float()).permute(1, 0, 2) @ right.float().permute(1, 2, 0)
+        sentence, start, end = spans.unbind(dim=1)
+        batch = states.shape[1]
+        hidden = (
+            starts.flatten(0, 1).index_select(0, start * batch + sentence)
+            + ends.flatten(0, 1).index_select(0, end * batch + sentence)
+            + self.widths((end - start).clamp(max=WIDEST))
+        )
+        return potential, self.chain(hidden.relu()), self.tag(states[1:-1])
+
+
+class SpanModule(nn.Module):
+    def __init__(self, encoder: LstmModule, chains: int, tags: int) -> None:
+        super().__init__()
+        self.encoder, self.heads = encoder, SpanHeads(encoder.size, chains, tags)
+
+    def forward(self, inputs: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self.heads(self.encoder(inputs), spans)

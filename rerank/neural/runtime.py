@@ -1,0 +1,39 @@
+"""The one place that loads ONNX Runtime, with its telemetry off."""
+
+import os
+import zlib
+from typing import Any
+
+import numpy as np
+
+
+class Graph:
+    """A serialised ONNX model, run on the calling thread alone."""
+
+    def __init__(self, model: bytes) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library starts
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # for a host program that imported it before us
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every sentence length
+        options.log_severity_level = 4  # faults reach the user as exceptions
+        self._model = model
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, inputs)
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Graph, (self._model,)
+
+    def state(self) -> dict[str, Any]:
+        return {"model": np.frombuffer(self._model, np.uint8), "checksum": zlib.crc32(self._model)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Graph":
+        model = state["model"].tobytes()
+        if zlib.crc32(model) != state["checksum"]:
+            raise ValueError("its weights do not match their checksum")
+        return cls(model)
