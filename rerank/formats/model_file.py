@@ -1,0 +1,127 @@
+"""The model file: a zip of `.npy` arrays and a JSON manifest. Nothing in it is pickled or executed.
+
+The manifest is {"format": "rerank-model", "version": 1, "state": ...}. In the state, each array is replaced
+by {"$array": name of its member}.
+"""
+
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from rerank.base.errors import InputError
+from rerank.base.files import PathLike, atomic_output
+
+FORMAT = "rerank-model"
+VERSION = 1
+MAX_UNPACKED_SIZE = 2_000_000_000  # bytes
+MAX_MANIFEST_SIZE = 50_000_000
+
+_MANIFEST = "manifest.json"
+_ARRAY = "$array"
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # from the zip
+    *(ValueError, KeyError, TypeError, OverflowError, SyntaxError, TokenError),  # from JSON and array headers
+)
+
+
+def write_model(path: PathLike, state: dict[str, Any]) -> None:
+    """`state` is JSON with arrays among its leaves. The same state always gives the same bytes."""
+    members: dict[str, bytes] = {}
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"a model cannot hold a {type(value).__name__}")
+        name, buffer = f"{len(members)}.npy", io.BytesIO()
+        np.lib.format.write_array(buffer, np.asarray(value, order="C"), version=(1, 0), allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return {_ARRAY: name}
+
+    manifest = json.dumps({"format": FORMAT, "version": VERSION, "state": state}, default=set_aside).encode()
+    _check_size(path, len(manifest), len(manifest) + sum(map(len, members.values())))
+    with atomic_output(path, "wb") as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, data in {_MANIFEST: manifest, **members}.items():
+            member = zipfile.ZipInfo(name)  # dated 1980, not today
+            member.create_system, member.external_attr = 3, 0o644 << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+
+
+def read_model(path: PathLike) -> dict[str, Any]:
+    """The state that was written. Whether it is a sound model is for each part's `from_state` to check."""
+    try:
+        stream = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"{os.fspath(path)}: {error.strerror}") from None
+    with stream:
+        if stream.read(2) != b"PK":
+            raise InputError(f"{path}: not a rerank model")
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                return _read_state(archive, path)
+        except InputError:
+            raise
+        except _DAMAGE:
+            raise InputError(f"{path}: the model file is truncated or damaged") from None
+
+
+def _check_size(path: PathLike, manifest: int, total: int) -> None:
+    if total > MAX_UNPACKED_SIZE or manifest > MAX_MANIFEST_SIZE:
+        raise InputError(
+            f"{path}: too large for a model: the limits when unpacked are {MAX_UNPACKED_SIZE // 10**6:,} MB "
+            f"in all and {MAX_MANIFEST_SIZE // 10**6} MB for the manifest"
+        )
+
+
+def _read_state(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
+    unread = {member.filename: member for member in archive.infolist()}
+    if _MANIFEST not in unread:
+        raise InputError(f"{path}: not a rerank model")
+    _check_size(path, unread[_MANIFEST].file_size, sum(member.file_size for member in unread.values()))
+
+    def unpack(name: str) -> bytes:
+        member = unread.pop(name)  # once each, or the sum of their sizes would bound nothing
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("only deflate can be unpacked within a bound")
+        with archive.open(member) as packed:
+            return packed.read(member.file_size + 1)
+
+    def with_arrays(value: Any) -> Any:
+        if isinstance(value, list):
+            return [with_arrays(item) if isinstance(item, dict | list) else item for item in value]
+        if not isinstance(value, dict):
+            return value
+        if value.keys() == {_ARRAY}:
+            return _array(unpack(value[_ARRAY]))
+        return {key: with_arrays(item) for key, item in value.items()}
+
+    manifest = json.loads(unpack(_MANIFEST))
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError(f"{path}: not a rerank model")
+    if manifest["version"] > VERSION:
+        raise InputError(
+            f"{path}: the model has format version {manifest['version']}, but this rerank reads "
+            f"version {VERSION}; upgrade rerank"
+        )
+    state = with_arrays(manifest["state"])
+    if not isinstance(state, dict):
+        raise TypeError("the state is not a mapping")
+    return state
+
+
+def _array(data: bytes) -> np.ndarray:
+    """Unlike `np.load`, this allocates no more than the member holds, whatever shape its header claims."""
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    values = np.frombuffer(data, dtype, offset=stream.tell())  # refuses object arrays
+    if fortran_order or len(values) != math.prod(shape):
+        raise ValueError("the array does not match its header")
+    return values.reshape(shape).astype(dtype.newbyteorder("="))  # a copy that kernels may write to
