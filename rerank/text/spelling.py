@@ -59,6 +59,7 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
 def _spell_token(token: str) -> str:
     word = _PENN_ESCAPE.sub("", token.translate(_CHARACTERS) or token)
     word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
+    word = word.strip("_") or word  # _emphasis_ in plain text
     return _WORDS.get(word, word)
 
 

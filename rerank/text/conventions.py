@@ -1,0 +1,91 @@
+"""How a treebank cuts text into words, learned from the words themselves."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from rerank.text.spelling import spell
+
+_MOST_STARTERS = 3000
+_COMPOUND = re.compile(r"([^\W_]+)([-/:])([^\W_]+)")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The defaults are the Penn Treebank's."""
+
+    cut_joints: frozenset[str] = frozenset()  # see `joint`
+    bound_prefixes: frozenset[str] = frozenset()  # keep their hyphen even where hyphens are cut: anti-
+    bound_suffixes: frozenset[str] = frozenset()
+    abbreviations: frozenset[str] = frozenset()  # without their last full stop
+    starters: frozenset[str] = frozenset()  # capitalised only because they begin a sentence
+
+    @classmethod
+    def learn(cls, sentences: Iterable[Sequence[str]]) -> "Conventions":
+        first_words: Counter[str] = Counter()
+        words: Counter[str] = Counter()
+        cut: Counter[tuple[str, str, str]] = Counter()
+        for sentence in map(spell, sentences):
+            first_words.update(sentence[:1])
+            words.update(sentence[1:])
+            cut.update(
+                (left, mark, right)
+                for left, mark, right in zip(sentence, sentence[1:], sentence[2:], strict=False)
+                if mark in ("-", "/", ":") and left[-1:].isalnum() and right[:1].isalnum()
+            )
+        every_word = words + first_words
+        whole = [match.groups() for match in map(_COMPOUND.fullmatch, every_word.elements()) if match]
+        apart = list(cut.elements())
+        prefixes = _mostly(_sides(whole, 0), _sides(apart, 0))
+        unprefixed = [parts for parts in whole if parts[0].lower() not in prefixes]
+        starters = [
+            word
+            for word, _ in first_words.most_common()
+            if word.istitle() and len(word) > 1 and words[word.lower()] > 4 * words[word]
+        ]
+        return cls(
+            cut_joints=_mostly([joint(*parts) for parts in apart], [joint(*parts) for parts in whole]),
+            bound_prefixes=prefixes,
+            bound_suffixes=_mostly(_sides(unprefixed, 2), _sides(apart, 2)),
+            abbreviations=frozenset(
+                word[:-1]
+                for word, count in every_word.items()
+                if word.endswith(".") and word[:-1].isalpha() and count > 1 + every_word[word[:-1]]
+            ),
+            starters=frozenset(starters[:_MOST_STARTERS]),
+        )
+
+    def cuts(self, left: str, mark: str, right: str) -> bool:
+        """Whether a hyphen, slash or colon between two pieces of a word is a token of its own."""
+        is_bound = mark == "-" and (
+            left.lower() in self.bound_prefixes or right.lower() in self.bound_suffixes
+        )
+        return not is_bound and joint(left, mark, right) in self.cut_joints
+
+    def state(self) -> dict[str, Any]:
+        return {field.name: sorted(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Conventions":
+        lists = {field.name: state.get(field.name) for field in fields(cls)}
+        for name, words in lists.items():
+            if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+                raise ValueError(f"the tokeniser's {name} are not a list of strings")
+        return cls(**{name: frozenset(state[name]) for name in lists})
+
+
+def joint(left: str, mark: str, right: str) -> str:
+    """The kind of a joint: `0/0` is a slash between numbers, `a-a` a hyphen between anything else."""
+    return f"0{mark}0" if left[-1:].isdigit() and right[:1].isdigit() else f"a{mark}a"
+
+
+def _sides(compounds: Iterable[Sequence[str]], side: int) -> list[str]:
+    return [parts[side].lower() for parts in compounds if parts[1] == "-" and parts[side].isalpha()]
+
+
+def _mostly(these: list[str], those: list[str]) -> frozenset[str]:
+    """The items that are clearly more frequent in the first list."""
+    against = Counter(those)
+    return frozenset(item for item, count in Counter(these).items() if count > 1 + against[item])
