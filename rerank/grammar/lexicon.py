@@ -1,0 +1,146 @@
+"""P(word | tag), smoothed along a chain of ever narrower classes that ends in the word itself.
+
+The classes come from the treebank's own rare words: their shape, the usual tag of their lower-case form,
+and their last letters (successive abstraction, as in Brants 2000). Nothing here is tied to one language.
+An *entry* is a class or word together with one tag. Grammars keep their substate preferences per entry.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from rerank.trees.flat import FlatTree
+
+RARE = 10  # words seen at most this often teach the classes
+SUFFIX_LETTERS = 4
+MIN_CLASS_SIZE = 3  # in word types
+CLASS_PRIOR = 4.0  # how many word types a class's wider class counts as
+WORD_PRIOR = 0.6  # how many tokens a word's class counts as
+CACHED_WORDS = 20_000
+_WORD_MARK = "="
+
+
+def shape(word: str) -> str:
+    """Runs of capitals, small letters, digits and other signs: 'Qx-17b' gives 'Aa-0'."""
+    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word[:40])
+    return "".join(kind for kind, _ in groupby(kinds))[:4]
+
+
+class Lexicon:
+    def __init__(self, contexts: list[str], first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> None:
+        """Context c owns entries first_entry[c]:first_entry[c + 1]. Context 0 is the widest class, with all tags."""
+        self.contexts, self.first_entry, self.tags, self.counts = contexts, first_entry, tags, counts
+        self.tag_count = int(first_entry[1])
+        self._context_of = {context: index for index, context in enumerate(contexts)}
+        self.is_word = np.repeat([context.startswith(_WORD_MARK) for context in contexts], np.diff(first_entry))
+        self._tag_tokens = np.bincount(tags, counts * self.is_word, self.tag_count)
+        self._analyse = lru_cache(CACHED_WORDS)(self._analyse_afresh)
+        self._class = lru_cache(CACHED_WORDS)(self._class_afresh)
+
+    @classmethod
+    def train(cls, trees: Sequence[FlatTree], tags: Sequence[str]) -> "Lexicon":
+        number = {tag: index for index, tag in enumerate(tags)}
+        tokens: Counter[tuple[str, str]] = Counter()
+        for tree in trees:
+            tokens.update(zip(_keys(tree.words), tree.tags, strict=True))
+        table: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        table[""].update(dict.fromkeys(range(len(tags)), 0.01))
+        for (key, tag), count in sorted(tokens.items()):
+            table[key][number[tag]] = count
+        words_only = cls._from_table(table)
+        for key, counts in list(table.items())[1:]:
+            if (seen := sum(counts.values())) <= RARE:
+                for context in words_only.classes(key):
+                    for tag_number, share in counts.items():
+                        table[context][tag_number] += share / seen
+        return cls._from_table(
+            {
+                context: counts
+                for context, counts in table.items()
+                if context[:1] in ("", _WORD_MARK) or sum(counts.values()) > MIN_CLASS_SIZE - 0.5
+            }
+        )
+
+    @classmethod
+    def _from_table(cls, table: dict[str, dict[int, float]]) -> "Lexicon":
+        return cls(
+            list(table),
+            np.cumsum([0, *map(len, table.values())], dtype=np.int32),
+            np.array([tag for counts in table.values() for tag in counts], np.int32),
+            np.array([count for counts in table.values() for count in counts.values()], np.float32),
+        )
+
+    def classes(self, key: str) -> list[str]:
+        """The classes of a word, widest first."""
+        word = key[2:]
+        lower = word.lower()
+        entries = self.entries(f"{_WORD_MARK} {lower}") if lower != word else slice(0, 0)
+        usual_tag = self.tags[entries][self.counts[entries].argmax()] if entries.stop else ""
+        narrow = f"{key[1]}{shape(word)} {usual_tag} "
+        suffixes = [narrow + lower[-letters:] for letters in range(1, min(SUFFIX_LETTERS + 1, len(word)))]
+        return ["", f"{key[1]}{shape(word)}", narrow, *suffixes]
+
+    def entries(self, context: str) -> slice:
+        index = self._context_of.get(context)
+        return slice(0, 0) if index is None else slice(self.first_entry[index], self.first_entry[index + 1])
+
+    def known_classes(self, key: str) -> tuple[str, ...]:
+        return tuple(context for context in self.classes(key) if context in self._context_of)
+
+    def _narrow(self, wider: tuple[np.ndarray, np.ndarray], context: str, prior: float) -> tuple[np.ndarray, ...]:
+        own = self.entries(context)
+        entries, shares = wider[0].copy(), wider[1] * prior
+        entries[self.tags[own]] = np.arange(own.start, own.stop)
+        shares[self.tags[own]] += self.counts[own]
+        return entries, shares / shares.sum()
+
+    def _class_afresh(self, chain: tuple[str, ...]) -> Any:
+        """The narrowest entry of each tag, and P(tag | class)."""
+        if len(chain) == 1:
+            counts = self.counts[: self.tag_count].astype(np.float64)
+            return np.arange(self.tag_count, dtype=np.int32), counts / counts.sum()
+        return self._narrow(self._class(chain[:-1]), chain[-1], CLASS_PRIOR)
+
+    def _analyse_afresh(self, key: str) -> bytes:
+        entries, shares = self._narrow(self._class(self.known_classes(key)), key, WORD_PRIOR)
+        seen = max(self.counts[self.entries(key)].sum(), 1)
+        log_weights = np.log(shares * seen / np.maximum(self._tag_tokens, 1))
+        return entries.tobytes() + np.array([log_weights, shares], np.float32).tobytes()
+
+    def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Three (words, tags) arrays: the entry to use, log P(word | tag), and P(tag | word)."""
+        rows = np.frombuffer(b"".join(map(self._analyse, _keys(words))), np.float32).reshape(len(words), 3, -1)
+        return rows[:, 0].view(np.int32).copy(), rows[:, 1].copy(), rows[:, 2].copy()
+
+    def state(self) -> dict[str, Any]:
+        return {"contexts": self.contexts, "first_entry": self.first_entry, "tags": self.tags, "counts": self.counts}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.contexts, self.first_entry, self.tags, self.counts)
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Lexicon":
+        contexts, first, tags, counts = (state[key] for key in ("contexts", "first_entry", "tags", "counts"))
+        sound = (
+            first.shape == (len(contexts) + 1,)
+            and (first.dtype, tags.dtype, counts.dtype) == (np.int32, np.int32, np.float32)
+            and (contexts[0], first[0]) == ("", 0)
+            and (np.diff(first) > 0).all()
+            and tags.shape == counts.shape == (first[-1],)
+            and ((tags >= 0) & (tags < first[1]) & (counts > 0) & np.isfinite(counts)).all()
+        )
+        if not sound:
+            raise ValueError("the lexicon's entries do not fit its words and tags")
+        return cls(contexts, first, tags, counts)
+
+
+def _keys(words: Sequence[str]) -> list[str]:
+    """A capital says less at the start of a sentence, so there the word counts as another one."""
+    keys = [f"{_WORD_MARK} {word}" for word in words]
+    if words[0][:1].isupper():
+        keys[0] = f"{_WORD_MARK}^{words[0]}"
+    return keys
