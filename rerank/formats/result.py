@@ -45,6 +45,11 @@ class Parse:
     def __repr__(self) -> str:
         return f"<Parse probability={self.probability:.3f} {self}>"
 
+    def _repr_html_(self) -> str:
+        from rerank.formats.drawing import draw
+
+        return draw(self.flat)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
@@ -121,3 +126,8 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result {self.status}, {len(self.scores)} parses: {self}>"
+
+    def _repr_html_(self) -> str:
+        from rerank.formats.page import notebook_cell
+
+        return notebook_cell(self)

@@ -33,9 +33,9 @@ _NUMBERING = _words(
 )
 _STARTERS = _words(
     """A After All Also Although An And As At Because Before Both But By Each For From He Her Here His How
-    However I If In It Its Many Meanwhile Most Mr Mrs Ms My Nevertheless No Now On One Only Other Our She Since
-    So Some Such That The Their Then There Therefore These They This Those Though Thus To Under We What When
-    Where Which While Who Why With Yet You Your"""
+    However I If In It Its Many Meanwhile Most Mr Mrs Ms My Nevertheless No Now On One Only Other Our She
+    Since So Some Such That The Their Then There Therefore These They This Those Though Thus To Under We What
+    When Where Which While Who Why With Yet You Your"""
 )
 _SPEECH = _words("said says asked asks cried replied shouted exclaimed answered whispered demanded inquired")
 _CLOSERS = _words(") ] } ” ’ » 」 』 ） '' -RRB- -RSB- -RCB-")
@@ -82,10 +82,9 @@ def judge(
             return Verdict(True, end if ends else None)
         elif word in conventions.abbreviations and not ends:
             return Verdict(True, None)
-        elif upcoming in (",", ";") and end == at + 1 and word.isalpha():
+        runs_on = upcoming.isalpha() and upcoming.islower() and at > first + 1 and _SHORTENED.fullmatch(word)
+        if end == at + 1 and word.isalpha() and (runs_on or upcoming in (",", ";")):
             return Verdict(True, None)
-        elif upcoming.isalpha() and upcoming.islower() and end == at + 1 and _SHORTENED.fullmatch(word):
-            return Verdict(True, None) if at > first + 1 else Verdict(False, end)
 
     if mark == "." and (at == first or tokens[at - 1] != "."):
         continues |= end > at + 1 and upcoming.isalpha() and upcoming.islower()

@@ -14,7 +14,8 @@ _APOSTROPHE = "['’ʼ´`]"
 _TOKEN = regex.compile(
     rf"""
     (?P<whole>
-        (?:(?:https?|ftp)://|www\.) (?:[.,;:!?']{{0,3}} (?:[^.,;:!?'"“”‘’<>()\[\]{{}}—] | \(\w{{1,40}}\)))++
+        (?:(?:https?|ftp)://|www\.)
+        (?:[.,;:!?']{{0,3}} (?:[^.,;:!?'"“”‘’<>()\[\]{{}}—] | \(\w{{1,40}}\)))++
       | \w[\w.+-]{{0,63}}+ @ [\w-]{{1,63}}+ (?:\.[\w-]++)++
       | -[LR][RSC]B-
       | </?[A-Za-z][A-Za-z0-9]{{0,15}}/?>
@@ -28,7 +29,8 @@ _TOKEN = regex.compile(
     | (?P<word>
         (?:(?<![\w.)\]])\.(?=\d))? {_LETTER}++
         (?:
-            (?: [-‐‑/] | {_APOSTROPHE} | (?<=\p{{Lu}})&(?=\p{{Lu}}) | (?<=\d):(?=\d) | (?<=\d),(?=\d{{3}}(?!\d))
+            (?: [-‐‑/] | {_APOSTROPHE} | (?<=\p{{Lu}})&(?=\p{{Lu}})
+              | (?<=\d):(?=\d) | (?<=\d),(?=\d{{3}}(?!\d))
               | (?!(?<=\p{{Ll}}{{2}})\.\p{{Lu}}\p{{Ll}})\.  # but not a forgotten space: ended.Then
               | (?<=\b\p{{L}}\.\p{{L}})\.-                   # U.S.-based
             ) {_LETTER}++
@@ -36,7 +38,7 @@ _TOKEN = regex.compile(
         (?:(?<=\p{{L}}\d?)\+{{1,2}}+(?![\w/]))?             # Ca2+, C++
     )
     | \.{{2,}}+ | [?!]++ | -++ | \*++ | =++ | —++ | `` | ''
-    | \p{{Regional_Indicator}}{{2}} | . (?:[\p{{M}}\p{{Emoji_Modifier}}] | \u200d.)*+  # one symbol as displayed
+    | \p{{Regional_Indicator}}{{2}} | . (?:[\p{{M}}\p{{Emoji_Modifier}}] | \u200d.)*+  # one symbol
     """,
     regex.VERBOSE,
 )

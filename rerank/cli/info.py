@@ -1,0 +1,51 @@
+"""`rerank info`."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from rerank.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model(parser)
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--rules", action="store_true", help="print the grammar's rules instead")
+    instead.add_argument(
+        "--features",
+        type=options.positive_integer,
+        nargs="?",
+        const=50,
+        metavar="N",
+        help="print the reranker's N strongest features instead (default: 50)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    import rerank
+
+    parser = rerank.load(args.model)
+    if args.rules:
+        lines = parser.rules()
+    elif args.features:
+        lines = [f"{weight:+8.3f}  {name}" for name, weight in parser.reranker.strongest(args.features)]
+    else:
+        lines = _card_lines(parser.card)
+    for line in lines:
+        print(line)
+
+
+def _card_lines(card: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in card.items():
+        name = indent + key.replace("_", " ")
+        if isinstance(value, dict):
+            yield f"{name}:"
+            yield from _card_lines(value, indent + "  ")
+        else:
+            yield f"{name}: {_plain(value)}"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_plain, value)) or "none"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,45 @@
+"""What the commands say on standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+
+def say(message: str) -> None:
+    print("rerank:", " ".join(message.splitlines()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def compilation_note() -> Iterator[None]:
+    """Explain the wait, once, if a kernel is not in the cache."""
+    from numba.core import event
+
+    class Note(event.Listener):
+        given = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.given:
+                self.given = True
+                say("compiling for this machine; later runs start at once")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Note()):
+        yield
+
+
+def with_progress(batches: Iterable[list[Item]], wanted: bool) -> Iterator[list[Item]]:
+    """Count sentences on standard error, if that is a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield from batches
+        return
+    from tqdm import tqdm
+
+    with tqdm(unit=" sentences", delay=1.0) as bar:
+        for batch in batches:
+            yield batch
+            bar.update(len(batch))

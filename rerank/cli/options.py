@@ -1,0 +1,61 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+
+INPUT_KINDS = ("text", "lines", "tokens", "tagged", "sgml")
+FORMATS = ("ptb", "json", "bllip", "conllu", "pretty", "html")
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def positive_number(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return number
+
+
+def text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding that Python knows") from None
+    return name
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-m", "--model", default="english", help="a model file, or english (the default) or biomedical"
+    )
+
+
+def add_text_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="text, or gzipped text (default: stdin)")
+    add_model(parser)
+    parser.add_argument(
+        "--input",
+        choices=INPUT_KINDS,
+        default="text",
+        help="text: running prose (the default); lines: a sentence a line; tokens: the same, split on spaces; "
+        "tagged: the same, as word/TAG; sgml: <s> ... </s>",
+    )
+    parser.add_argument(
+        "--encoding", type=text_encoding, default="utf-8", help="of the input (default: utf-8)"
+    )
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="ptb", help="(default: ptb, a tree a line)")
+    parser.add_argument("-n", type=positive_integer, default=1, help="parses to print for each sentence")
+    parser.add_argument("--fuse", action="store_true", help="put first the tree that the candidates vote for")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", default="-", help="written only once it is complete"
+    )

@@ -1,0 +1,51 @@
+"""`rerank parse`."""
+
+import argparse
+from contextlib import ExitStack
+
+from rerank.cli import options
+from rerank.cli.messages import with_progress
+from rerank.cli.streams import check_files, open_output, sentence_batches
+
+_CANDIDATES = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_text_input(parser)
+    options.add_output(parser)
+    parser.add_argument("--first-stage", action="store_true", help="skip the reranker")
+    parser.add_argument(
+        "--beam",
+        type=options.positive_number,
+        metavar="WIDTH",
+        help="larger prunes less and is slower (default: the model's)",
+    )
+    parser.add_argument("-j", "--jobs", type=options.positive_integer, help="cores to use (default: all)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="parse on the Dask cluster at this address")
+
+
+def run(args: argparse.Namespace) -> None:
+    import rerank
+    from rerank.formats.records import Selection
+    from rerank.formats.writers import WRITERS
+
+    check_files(args.files)
+    with ExitStack() as stack:
+        output = stack.enter_context(open_output(args.output))
+        parser = rerank.load(args.model)
+        executor = None
+        if args.scheduler:
+            from rerank.cluster import connect
+
+            executor = stack.enter_context(connect(args.scheduler))
+        batches = parser.parse_batches(
+            sentence_batches(args, parser),
+            n=max(args.n, _CANDIDATES),
+            first_stage=args.first_stage,
+            beam=args.beam,
+            jobs=args.jobs,
+            executor=executor,
+        )
+        stack.callback(batches.close)  # stops the workers before the executor goes
+        show = Selection(args.n, args.fuse, reranked=not args.first_stage)
+        WRITERS[args.format].write(with_progress(batches, not output.isatty()), output, show)

@@ -1,0 +1,49 @@
+"""`rerank pick`."""
+
+import argparse
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rerank.cli import options
+from rerank.cli.messages import say, with_progress
+from rerank.cli.streams import check_files, open_output
+
+if TYPE_CHECKING:
+    from rerank.formats.lists import ListRecord
+    from rerank.formats.result import Result
+    from rerank.parser import Parser
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "nbest",
+        nargs="?",
+        default="-",
+        metavar="NBEST",
+        help="lists in our JSON, BLLIP's layout or Berkeley's (default: stdin)",
+    )
+    options.add_model(parser)
+    options.add_output(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import rerank
+    from rerank.formats.lists import read_lists
+    from rerank.formats.records import Selection
+    from rerank.formats.writers import WRITERS
+
+    check_files([args.nbest])
+    with open_output(args.output) as output:
+        parser = rerank.load(args.model)
+        batches = ([_pick(parser, record, at)] for at, record in enumerate(read_lists(args.nbest), 1))
+        show = Selection(args.n, args.fuse)
+        WRITERS[args.format].write(with_progress(batches, not output.isatty()), output, show)
+
+
+def _pick(parser: "Parser", record: "ListRecord", number: int) -> "Result":
+    from rerank.formats.result import Result
+
+    if record.nbest is None:
+        say(f"{record.place}: sentence {number} has no candidates, so its record is empty")
+        return Result(record.sentence, "empty")
+    return replace(parser.rerank(record.nbest), sentence=record.sentence, status=record.status)

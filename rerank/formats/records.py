@@ -1,0 +1,86 @@
+"""One result as a record of text: `ptb`, `pretty`, `json` and `bllip`."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from rerank.formats.result import Result
+from rerank.trees.flat import FlatTree, tag_mask
+
+# JSON allows these unescaped, but some readers take them for line ends.
+_LINE_LIKE = ("\x85", "\u2028", "\u2029")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which parses a record shows."""
+
+    n: int = 1
+    fuse: bool = False
+    reranked: bool = True
+
+
+def ptb_record(result: Result, number: int, show: Selection) -> str:
+    trees = "".join(f"{parse}\n" for parse in result.best(show.n, show.fuse))
+    return trees + "\n" if show.n > 1 or not trees else trees
+
+
+def pretty_record(result: Result, number: int, show: Selection) -> str:
+    return "".join(indented(parse.flat) + "\n" for parse in result.best(show.n, show.fuse)) + "\n"
+
+
+def indented(tree: FlatTree) -> str:
+    """A line for each phrase. Tags share the line of the phrase or the tag before them."""
+    parts: list[str] = []
+    depths: list[int] = []
+    depth, previous_depth = 0, -1
+    for (label, start, _, parent), is_tag in zip(tree.nodes.tolist(), tag_mask(tree.nodes), strict=True):
+        depth = depths[parent] + 1 if depths else 0
+        parts.append(")" * (previous_depth - depth))
+        if depths:
+            parts.append(" " if is_tag and depth >= previous_depth else "\n" + "  " * depth)
+        parts.append("(" + tree.names[label])
+        if is_tag:
+            word = tree.words[start]
+            parts.append(f" {word} )" if word.endswith("\\") else f" {word})")  # NLTK reads \) as an escape
+        depths.append(depth)
+        previous_depth = depth
+    return "".join(parts) + ")" * depth
+
+
+def json_record(result: Result, number: int, show: Selection) -> str:
+    record: dict[str, Any] = {} if result.sentence.id is None else {"id": result.sentence.id}
+    record.update(tokens=result.tokens, offsets=result.offsets, status=result.status)
+    record["parses"] = [
+        {
+            "tree": str(parse),
+            "score": _finite(parse.score),
+            "probability": _finite(parse.probability),
+            "logprob": _finite(parse.logprob),
+        }
+        for parse in result.best(show.n, show.fuse)
+    ]
+    record["constituents"] = [
+        {"label": label, "start": start, "end": end, "offsets": offsets, "confidence": round(confidence, 4)}
+        for label, start, end, offsets, confidence in result.constituents(show.fuse)
+    ]
+    line = json.dumps(record, ensure_ascii=False)
+    for character in _LINE_LIKE:
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    return line + "\n"
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def bllip_record(result: Result, number: int, show: Selection) -> str:
+    """The layout of `best-parses -m 1` for a reranked list, and of `parseIt -N` for a first-stage list."""
+    parses = result.best(show.n, show.fuse)
+    name = result.sentence.id or number
+    lines = [f"{len(parses)} {name}" if show.reranked else f"{len(parses)}\t{name}"]
+    for parse in parses:
+        bits = (_finite(parse.logprob) or 0.0) / math.log(2)
+        lines += [f"{parse.score:.6f} {bits:.6f}" if show.reranked else f"{bits:.6f}", str(parse)]
+    return "\n".join(lines) + ("\n" if show.reranked else "\n\n")

@@ -1,0 +1,37 @@
+"""The output formats by name."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import IO
+
+from rerank.formats.conllu import conllu_record
+from rerank.formats.page import PAGE_END, PAGE_START, html_record
+from rerank.formats.records import Selection, bllip_record, json_record, pretty_record, ptb_record
+from rerank.formats.result import Result
+
+
+@dataclass(frozen=True)
+class Writer:
+    record: Callable[[Result, int, Selection], str]  # is also given the record's number, from 1
+    start: str = ""
+    end: str = ""
+
+    def write(self, batches: Iterable[list[Result]], output: IO[str], show: Selection) -> None:
+        """Each batch is flushed at once, for whoever waits at the other end of a pipe."""
+        number, start = 1, self.start
+        for batch in batches:
+            records = [self.record(result, at, show) for at, result in enumerate(batch, number)]
+            output.write(start + "".join(records))
+            output.flush()
+            number, start = number + len(batch), ""
+        output.write(start + self.end)
+
+
+WRITERS = {
+    "ptb": Writer(ptb_record),
+    "json": Writer(json_record),
+    "bllip": Writer(bllip_record),
+    "conllu": Writer(conllu_record),
+    "pretty": Writer(pretty_record),
+    "html": Writer(html_record, PAGE_START, PAGE_END),
+}
