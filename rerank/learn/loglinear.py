@@ -14,7 +14,7 @@ from rerank.learn.passes import Arrays, add_gradient, add_squares
 
 DENSE_L2 = 0.01  # on standardised dense weights: just enough to keep them finite
 SHARDS = 4  # fixed, so that sums are taken in the same order for any number of threads
-TYPICAL_VARIANCE = 0.02  # of a part's use under the model; only speed depends on it
+TYPICAL_VARIANCE = 0.05  # of a part's use under the model; only speed depends on it
 
 
 def fit_loglinear(

@@ -37,7 +37,7 @@ def schedule(groups: Groups, epochs: int, rate: float | None, seed: int) -> tupl
     """The group and the rate of every step. The rate decays exponentially."""
     if rate is None:  # the more features a group has, the further one step moves its scores
         squares = float(np.einsum("i,i", groups.features.data, groups.features.data, dtype=np.float64))
-        rate = 1 / np.sqrt(squares / max(len(groups), 1) + groups.dense.shape[1] + 1)
+        rate = 0.5 / np.sqrt(squares / max(len(groups), 1) + groups.dense.shape[1] + 1)
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(groups.informative) for _ in range(epochs)])
     return order, rate * FINAL_RATE ** np.linspace(0, 1, len(order))

@@ -22,20 +22,27 @@ class Arrays(NamedTuple):
 
 
 @inlined
-def _dot(matrix: Csr, row: int, vector: np.ndarray) -> float:
+def _multiply(matrix: Csr, first: int, last: int, vector: np.ndarray, product: np.ndarray) -> None:
+    """product[first:last] = matrix[first:last] @ vector"""
     indptr, indices, data = matrix
-    total = 0.0
-    for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-        total += data[k] * vector[indices[k]]
-    return total
+    for row in range(np.uint64(first), np.uint64(last)):
+        total = 0.0
+        for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + np.uint64(1)])):
+            total += data[k] * vector[indices[k]]
+        product[row] = total
 
 
 @inlined
-def _add(matrix: Csr, row: int, times: float, vector: np.ndarray) -> None:
+def _add_transposed(
+    matrix: Csr, first: int, last: int, times: float, vector: np.ndarray, total: np.ndarray
+) -> None:
+    """total += times * vector[first:last] @ matrix[first:last]"""
     indptr, indices, data = matrix
-    if times != 0.0:
-        for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            vector[indices[k]] += times * data[k]
+    for row in range(np.uint64(first), np.uint64(last)):
+        factor = times * vector[row]
+        if factor != 0.0:
+            for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + np.uint64(1)])):
+                total[indices[k]] += factor * data[k]
 
 
 @inlined
@@ -51,10 +58,9 @@ def _forward(
     """by_row = X @ weights, over one group's rows."""
     features, uses, dense = arrays.features, arrays.uses, arrays.dense
     first_dense = len(weights) - dense.shape[1]
-    for part in range(arrays.parts[group, 0], arrays.parts[group, 1]):
-        by_part[part] = _dot(features, part, weights)
+    _multiply(features, arrays.parts[group, 0], arrays.parts[group, 1], weights, by_part)
+    _multiply(uses, arrays.bounds[group], arrays.bounds[group + 1], by_part, by_row)
     for row in range(arrays.bounds[group], arrays.bounds[group + 1]):
-        by_row[row] = _dot(uses, row, by_part)
         for column in range(dense.shape[1]):
             by_row[row] += dense[row, column] * weights[first_dense + column]
 
@@ -69,11 +75,10 @@ def _backward(
     for part in range(arrays.parts[group, 0], arrays.parts[group, 1]):
         by_part[part] = 0.0
     for row in range(arrays.bounds[group], arrays.bounds[group + 1]):
-        _add(uses, row, times * by_row[row], by_part)
         for column in range(dense.shape[1]):
             total[first_dense + column] += times * by_row[row] * dense[row, column]
-    for part in range(arrays.parts[group, 0], arrays.parts[group, 1]):
-        _add(features, part, by_part[part], total)
+    _add_transposed(uses, arrays.bounds[group], arrays.bounds[group + 1], times, by_row, by_part)
+    _add_transposed(features, arrays.parts[group, 0], arrays.parts[group, 1], 1.0, by_part, total)
 
 
 @kernel
