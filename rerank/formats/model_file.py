@@ -20,8 +20,10 @@ from rerank.base.files import PathLike, atomic_output
 
 FORMAT = "rerank-model"
 VERSION = 1
-MAX_UNPACKED_SIZE = 2_000_000_000  # bytes
-MAX_MANIFEST_SIZE = 50_000_000
+MAX_UNPACKED_SIZE = 1_000_000_000  # bytes
+MAX_MANIFEST_SIZE = 20_000_000
+MAX_EXPANSION = 50  # weights hardly shrink, so a small file that unpacks to a huge one is no model
+ALWAYS_ALLOWED_SIZE = 100_000_000
 
 _MANIFEST = "manifest.json"
 _ARRAY = "$array"
@@ -46,12 +48,15 @@ def write_model(path: PathLike, state: dict[str, Any]) -> None:
         return {_ARRAY: name}
 
     manifest = json.dumps({"format": FORMAT, "version": VERSION, "state": state}, default=set_aside).encode()
-    _check_size(path, len(manifest), len(manifest) + sum(map(len, members.values())))
-    with atomic_output(path, "wb") as stream, zipfile.ZipFile(stream, "w") as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         for name, data in {_MANIFEST: manifest, **members}.items():
             member = zipfile.ZipInfo(name)  # dated 1980, not today
             member.create_system, member.external_attr = 3, 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+        _check_size(archive, packed.tell(), path)
+    with atomic_output(path, "wb") as stream:
+        stream.write(packed.getbuffer())
 
 
 def read_model(path: PathLike) -> dict[str, Any]:
@@ -59,12 +64,15 @@ def read_model(path: PathLike) -> dict[str, Any]:
     try:
         stream = open(path, "rb")  # noqa: SIM115
     except OSError as error:
-        raise InputError(f"{os.fspath(path)}: {error.strerror}") from None
+        raise InputError(f"{path}: {error.strerror}") from None
     with stream:
         if stream.read(2) != b"PK":
             raise InputError(f"{path}: not a rerank model")
         try:
             with zipfile.ZipFile(stream) as archive:
+                if _MANIFEST not in archive.namelist():
+                    raise InputError(f"{path}: not a rerank model")
+                _check_size(archive, os.path.getsize(path), path)
                 return _read_state(archive, path)
         except InputError:
             raise
@@ -72,19 +80,17 @@ def read_model(path: PathLike) -> dict[str, Any]:
             raise InputError(f"{path}: the model file is truncated or damaged") from None
 
 
-def _check_size(path: PathLike, manifest: int, total: int) -> None:
-    if total > MAX_UNPACKED_SIZE or manifest > MAX_MANIFEST_SIZE:
-        raise InputError(
-            f"{path}: too large for a model: the limits when unpacked are {MAX_UNPACKED_SIZE // 10**6:,} MB "
-            f"in all and {MAX_MANIFEST_SIZE // 10**6} MB for the manifest"
-        )
+def _check_size(archive: zipfile.ZipFile, packed_size: int, path: PathLike) -> None:
+    limit = min(MAX_UNPACKED_SIZE, max(ALWAYS_ALLOWED_SIZE, MAX_EXPANSION * packed_size))
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limit:
+        raise InputError(f"{path}: too large for a model: it unpacks to {size:,} bytes, more than {limit:,}")
+    if archive.getinfo(_MANIFEST).file_size > MAX_MANIFEST_SIZE:
+        raise InputError(f"{path}: too large for a model: its manifest is over {MAX_MANIFEST_SIZE:,} bytes")
 
 
 def _read_state(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
     unread = {member.filename: member for member in archive.infolist()}
-    if _MANIFEST not in unread:
-        raise InputError(f"{path}: not a rerank model")
-    _check_size(path, unread[_MANIFEST].file_size, sum(member.file_size for member in unread.values()))
 
     def unpack(name: str) -> bytes:
         member = unread.pop(name)  # once each, or the sum of their sizes would bound nothing

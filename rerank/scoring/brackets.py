@@ -22,6 +22,11 @@ def f1(counts: np.ndarray) -> Any:
     return 200 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
 
 
+def label_set(labels: Collection[str]) -> frozenset[str]:
+    """A lone string is one label, not its letters."""
+    return frozenset([labels] if isinstance(labels, str) else labels)
+
+
 def label_classes(names: Sequence[str], numbering: dict[str, int], ignore: Collection[str]) -> np.ndarray:
     """The class of each label, or -1 if it is not scored. New classes are added to `numbering`."""
     classes = [

@@ -64,8 +64,15 @@ def _files_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from _files_in(path, above | {folder.resolve()})
-        elif path.suffix.lower() in _TREEBANK_SUFFIXES or not _DOCUMENTATION.fullmatch(path.name):
+        elif not _is_documentation(path):
             yield path
+
+
+def _is_documentation(path: Path) -> bool:
+    if path.suffix.lower() in _TREEBANK_SUFFIXES or not _DOCUMENTATION.fullmatch(path.name):
+        return False
+    with open_text(path) as stream:  # notice.txt may hold the trees of a notice
+        return not re.match(r"\s*\([^\s()]*\s*\(", stream.read(1000))
 
 
 class TreeFile:

@@ -1,0 +1,106 @@
+"""Score parses against gold trees."""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    parser.add_argument("test", metavar="TEST", help="parses of the same sentences; - is standard input")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_ignore(parser)
+    parser.add_argument("--against", metavar="OTHER", help="compare with other parses by a paired bootstrap")
+    parser.add_argument(
+        "--seed", type=natural, default=0, metavar="S", help="the bootstrap's seed (default: 0)"
+    )
+    parser.add_argument("--evalb", metavar="PRM", help="score and report as evalb does with these parameters")
+    parser.set_defaults(usage_error=parser.error)
+
+
+def add_ignore(parser: argparse.ArgumentParser) -> None:
+    explanation = "leave out brackets with this label, such as NML; may be repeated"
+    parser.add_argument("--ignore", metavar="LABEL", action="append", default=[], help=explanation)
+
+
+def natural(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> int | None:
+    if [args.gold, args.test, args.against, args.evalb].count("-") > 1:
+        args.usage_error("only one file can be standard input")
+    if args.evalb is not None:
+        if args.json or args.against or args.ignore:
+            args.usage_error("--evalb prints evalb's own report: it takes no --json, --against or --ignore")
+        return _run_evalb(args)
+    report = _measure(args)
+    print(json.dumps(report) if args.json else "\n".join(_lines(report)))
+    return None
+
+
+def _run_evalb(args: argparse.Namespace) -> int:
+    from rerank.scoring.evalb import score_lines
+    from rerank.scoring.evalb_parameters import read_parameters
+    from rerank.scoring.evalb_report import write_report
+
+    parameters = read_parameters(args.evalb)
+    return write_report(score_lines(args.gold, args.test, parameters), parameters, sys.stdout, sys.stderr)
+
+
+def _measure(args: argparse.Namespace) -> dict[str, Any]:
+    from rerank.scoring.evaluation import score_pairs
+    from rerank.scoring.pairing import pair_trees, read_gold
+    from rerank.scoring.significance import RESAMPLES, paired_bootstrap
+
+    gold = read_gold(args.gold)
+    scores = score_pairs(*pair_trees(gold, args.test), args.ignore)
+    report = {**scores.as_dict(), "ignored": args.ignore}
+    if args.against is not None:
+        other = score_pairs(*pair_trees(gold, args.against), args.ignore)
+        comparison = paired_bootstrap(scores.counts, other.counts, args.seed)
+        report["against"] = {
+            "f1": other.f1,
+            **comparison._asdict(),
+            "resamples": RESAMPLES,
+            "seed": args.seed,
+        }
+    return report
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    def ratios(scores: dict[str, float]) -> str:
+        return f"{scores['precision']:11.2f}{scores['recall']:8.2f}{scores['f1']:8.2f}"
+
+    names = {
+        "precision": "Precision",
+        "recall": "Recall",
+        "f1": "F1",
+        "exact": "Exact match",
+        "tagging": "Tagging",
+    }
+    lines = [f"{'Sentences':14}{report['sentences']:7}", f"{'Missing parses':14}{report['missing']:7}"]
+    lines += [f"{name:14}{report[key]:7.2f}" for key, name in names.items()]
+    if report["ignored"]:
+        lines.append(f"Ignored labels: {' '.join(report['ignored'])}")
+    if other := report.get("against"):
+        low, high = other["interval"]
+        lines += [
+            "",
+            f"Against the other parses (F1 {other['f1']:.2f}): {other['difference']:+.2f}, "
+            f"95% interval {low:+.2f} to {high:+.2f}, p = {other['p_value']:.4f}",
+            f"(paired bootstrap, {other['resamples']} resamples, seed {other['seed']})",
+        ]
+    if report["by_length"]:
+        lines += ["", "Words   Sentences  Precision  Recall      F1   Exact"]
+    for band, scores in report["by_length"].items():
+        lines.append(f"{band:8}{scores['sentences']:9}{ratios(scores)}{scores['exact']:8.2f}")
+    width = max(map(len, ["Label   ", *report["by_label"]]))
+    if report["by_label"]:
+        lines += ["", f"{'Label':{width}}     Gold  Precision  Recall      F1    Test"]
+    for label, scores in report["by_label"].items():
+        lines.append(f"{label:{width}}{scores['gold']:9}{ratios(scores)}{scores['test']:8}")
+    return lines

@@ -1,0 +1,94 @@
+"""Measure how good the best candidates in n-best lists are, and say which stage to improve."""
+
+import argparse
+import json
+from typing import Any
+
+from rerank.cli.eval import add_ignore
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    parser.add_argument("nbest", metavar="NBEST", help="lists in our JSON, BLLIP's layout or Berkeley's")
+    parser.add_argument("-m", "--model", help="also rerank the lists with this model")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--plot", metavar="FILE", help="draw the curve in a .png, .svg or .pdf file")
+    add_ignore(parser)
+    parser.set_defaults(usage_error=parser.error)
+
+
+def run(args: argparse.Namespace) -> None:
+    from rerank.formats.oracle_plot import check_plot, draw_curve
+
+    if args.gold == args.nbest == "-":
+        args.usage_error("only one file can be standard input")
+    if args.plot is not None:
+        check_plot(args.plot)
+    report = _measure(args)
+    if args.plot is not None:
+        draw_curve(args.plot, report["oracle"], report.get("reranked"))
+    print(json.dumps(report) if args.json else "\n".join(_lines(report)))
+
+
+def _measure(args: argparse.Namespace) -> dict[str, Any]:
+    from tqdm import tqdm
+
+    import rerank
+    from rerank.formats.lists import read_lists
+    from rerank.scoring.ceiling import ListCounts
+    from rerank.scoring.pairing import pair_lists
+
+    parser = None if args.model is None else rerank.load(args.model)
+    listed, reranked = ListCounts(args.ignore), ListCounts(args.ignore)
+    pairs = pair_lists(args.gold, read_lists(args.nbest))
+    for gold, nbest in tqdm(pairs, unit=" lists", disable=None, delay=2, leave=False):
+        listed.add(gold, nbest)
+        if parser is not None:
+            reranked.add(gold, parser.rerank(nbest).candidates if nbest else None)
+    curve = listed.curve()
+    first, ceiling = curve[1].f1, curve[max(curve)].f1
+    report: dict[str, Any] = {
+        "sentences": curve[1].sentences,
+        "missing": curve[1].missing,
+        "ignored": args.ignore,
+        "oracle": {n: scores.f1 for n, scores in curve.items()},
+        "gold_in_list": {n: scores.exact for n, scores in curve.items()},
+    }
+    if parser is not None:
+        report["reranked"] = reranked.curve()[1].f1
+        report["room_taken"] = (
+            100 * (report["reranked"] - first) / (ceiling - first) if ceiling > first else None
+        )
+    report["advice"] = (
+        _advice(report.get("reranked", first), ceiling) if report["sentences"] else "No sentences."
+    )
+    return report
+
+
+def _advice(chosen: float, ceiling: float) -> str:
+    """The first stage answers for what the lists lack, the reranker for what they hold and it passes over."""
+    outside, inside = 100 - ceiling, max(ceiling - chosen, 0)
+    if not outside and not inside:
+        return "Neither stage needs improving: every chosen tree has the gold brackets."
+    return (
+        f"Improve the {'reranker' if inside > outside else 'first stage'}: choosing from the lists loses "
+        f"{inside:.2f} points of F1, and what the lists lack loses {outside:.2f}."
+    )
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    lines = [f"Sentences: {report['sentences']}"]
+    if report["missing"]:
+        lines.append(f"Failed parses: {report['missing']}")
+    if report["ignored"]:
+        lines.append(f"Ignored labels: {' '.join(report['ignored'])}")
+    lines += ["", "     n  Oracle F1  Gold tree in list"]
+    lines += [f"{n:6}{f1:11.2f}{report['gold_in_list'][n]:18.2f}%" for n, f1 in report["oracle"].items()]
+    lines.append("")
+    if "reranked" in report:
+        room = report["room_taken"]
+        share = (
+            "" if room is None else f", {room:.1f}% of the room between the first candidate and the oracle"
+        )
+        lines.append(f"Reranked F1: {report['reranked']:.2f}{share}")
+    return [*lines, report["advice"]]

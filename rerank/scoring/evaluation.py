@@ -1,0 +1,80 @@
+"""Scoring parses against gold trees: in all, by label and by sentence length."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rerank.scoring.brackets import counted_words, label_classes, label_set
+from rerank.scoring.matching import find_brackets, match_brackets
+from rerank.scoring.pairing import pair_trees, read_gold
+from rerank.scoring.scores import Scores, bracket_scores, percent
+from rerank.trees.flat import LABEL, FlatTree, join_trees, tag_mask
+
+LENGTH_BANDS = {"1-10": 10, "11-20": 20, "21-30": 30, "31-40": 40, "41-60": 60, "61+": np.inf}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Scores):
+    tagging: float  # over the words that are not punctuation
+    by_label: dict[str, dict[str, float]]  # the commonest gold label first
+    by_length: dict[str, Scores]  # by words, punctuation included
+
+    def as_dict(self) -> dict[str, Any]:
+        by_length = {band: scores.as_dict() for band, scores in self.by_length.items()}
+        return {
+            **super().as_dict(),
+            "tagging": self.tagging,
+            "by_label": self.by_label,
+            "by_length": by_length,
+        }
+
+
+def evaluate(gold: Any, test: Any, ignore: Collection[str] = ()) -> Evaluation:
+    """Labelled bracket scores of `test` against `gold`.
+
+    Each is a treebank's path, or an iterable of `nltk.Tree` or bracketed strings. None in `test` is a missing
+    parse, which costs recall. Phrases with a label in `ignore` are left out of both.
+    """
+    return score_pairs(*pair_trees(read_gold(gold), test), label_set(ignore))
+
+
+def score_pairs(
+    gold: Sequence[FlatTree], test: Sequence[FlatTree | None], ignore: Collection[str]
+) -> Evaluation:
+    """For trees that are known to be over the same words."""
+    parsed = np.array([tree is not None for tree in test], bool)
+    if not gold:
+        return Evaluation(np.zeros((0, 3), np.int64), parsed, 0.0, {}, {})
+    names, nodes, bounds = join_trees([*gold, *(tree for tree in test if tree is not None)])
+    gold_nodes, test_nodes = np.split(nodes, [bounds[len(gold)]])
+    lengths = np.array([len(tree.words) for tree in gold])
+    first_words = (np.cumsum(lengths) - lengths).astype(np.int32)
+    counted = counted_words(names, gold_nodes)
+
+    numbering: dict[str, int] = {}
+    classes = label_classes(names, numbering, ignore)
+    wanted = find_brackets(nodes, bounds[: len(gold) + 1], classes, counted, first_words)
+    found = find_brackets(nodes, bounds[len(gold) :], classes, counted, first_words[parsed])
+    counts = np.zeros((len(gold), 3), np.int64)
+    counts[:, 1] = np.diff(wanted.bounds)
+    counts[parsed], matched = match_brackets(wanted, found, np.flatnonzero(parsed).astype(np.int32))
+
+    has_tag = np.repeat(parsed, lengths)
+    same_tag = gold_nodes[tag_mask(gold_nodes), LABEL][has_tag] == test_nodes[tag_mask(test_nodes), LABEL]
+    tagging = percent((same_tag & counted[has_tag]).sum(), counted.sum())
+    by_label = _by_label(list(numbering), found.spans[matched], wanted.spans, found.spans)
+    return Evaluation(counts, parsed, tagging, by_label, _by_length(counts, parsed, lengths))
+
+
+def _by_label(labels: list[str], *matched_gold_test: np.ndarray) -> dict[str, dict[str, float]]:
+    totals = np.stack([np.bincount(spans[:, LABEL], minlength=len(labels)) for spans in matched_gold_test], 1)
+    order = np.argsort(-totals[:, 1], kind="stable")
+    return {labels[label]: bracket_scores(totals[label]) for label in order if totals[label].any()}
+
+
+def _by_length(counts: np.ndarray, parsed: np.ndarray, lengths: np.ndarray) -> dict[str, Scores]:
+    bands = np.searchsorted(list(LENGTH_BANDS.values()), lengths)
+    members = {name: bands == band for band, name in enumerate(LENGTH_BANDS)}
+    return {name: Scores(counts[rows], parsed[rows]) for name, rows in members.items() if rows.any()}
