@@ -44,8 +44,8 @@ def add_text_input(parser: argparse.ArgumentParser) -> None:
         "--input",
         choices=INPUT_KINDS,
         default="text",
-        help="text: running prose (the default); lines: a sentence a line; tokens: the same, split on spaces; "
-        "tagged: the same, as word/TAG; sgml: <s> ... </s>",
+        help="text: running prose (the default); lines: a sentence a line; tokens: the same, split on "
+        "spaces; tagged: the same, as word/TAG; sgml: <s> ... </s>",
     )
     parser.add_argument(
         "--encoding", type=text_encoding, default="utf-8", help="of the input (default: utf-8)"

@@ -20,7 +20,7 @@ def escape(text: str) -> str:
 
 
 def draw(tree: FlatTree, tokens: Sequence[str] | None = None, marked: Collection[int] = ()) -> str:
-    """HTML for the tree over `tokens`, with the labels of the rows in `marked` highlighted."""
+    """HTML for the tree over `tokens`, with a box around each node whose row is in `marked`."""
     import svgling
 
     words = tree.words if tokens is None else tokens
@@ -37,5 +37,8 @@ def draw(tree: FlatTree, tokens: Sequence[str] | None = None, marked: Collection
         nodes[0], font_style=_FONT, font_size=14, average_glyph_width=1.7, distance_to_daughter=1.3
     )
     for row in marked:
-        layout.box_constituent(paths[row], fill="#f59e0b", fill_opacity=0.07, stroke="#d97706", rounding=5)
-    return str(layout.svg_build_tree().tostring())
+        layout.box_constituent(paths[row], fill="#f59e0b", fill_opacity=0.05, stroke="#d97706", rounding=5)
+    picture = layout.svg_build_tree()
+    # A wide tree shrinks to fit, but only while its words stay legible.
+    picture["style"] += f" max-width: 100%; min-width: {0.6 * layout.width():.0f}px; height: auto;"
+    return str(picture.tostring())

@@ -13,7 +13,6 @@ _STYLE = """<style>
 .rerank h2 { font-size: 1.1em; font-weight: 600; margin: .5em 0 .2em; }
 .rerank h2 span, .rerank p { color: #6b7280; font-weight: normal; margin: 0 .3em 0 0; }
 .rerank .tree { overflow-x: auto; margin: .6em 0; }
-.rerank .tree > svg { max-width: none; }
 .rerank line { stroke: #9ca3af; }
 .rerank summary { cursor: pointer; margin: .3em 0; }
 .rerank mark { background: #fef3c7; color: inherit; border-radius: 3px; padding: 0 .2em; }
@@ -69,7 +68,8 @@ def _picture(parse: Parse, other: Parse, result: Result) -> str:
 
 def _runner_up(parse: Parse, rank: int, first: Parse, result: Result) -> str:
     changes = [
-        f"{verb} " + " ".join(f"<mark>{escape(bracket)}</mark>" for bracket in brackets)
+        f"{verb} <mark>{escape(brackets[0])}</mark>"
+        + (f" and {len(brackets) - 1} more" if brackets[1:] else "")
         for verb, one, other in (("has", parse, first), ("lacks", first, parse))
         if (brackets := brackets_not_in(one.flat, other.flat, result.tokens))
     ]

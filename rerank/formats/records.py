@@ -78,7 +78,7 @@ def _finite(number: float | None) -> float | None:
 def bllip_record(result: Result, number: int, show: Selection) -> str:
     """The layout of `best-parses -m 1` for a reranked list, and of `parseIt -N` for a first-stage list."""
     parses = result.best(show.n, show.fuse)
-    name = result.sentence.id or number
+    name = f"{result.sentence.id or number}{'' if parses else ':empty'}"
     lines = [f"{len(parses)} {name}" if show.reranked else f"{len(parses)}\t{name}"]
     for parse in parses:
         bits = (_finite(parse.logprob) or 0.0) / math.log(2)

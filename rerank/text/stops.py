@@ -53,7 +53,7 @@ class Verdict(NamedTuple):
 
 
 def judge(
-    tokens: Sequence[str], offsets: Sequence[Span], first: int, at: int, conventions: Conventions
+    tokens: list[str], offsets: Sequence[Span], first: int, at: int, conventions: Conventions
 ) -> Verdict:
     """Decide about the mark `tokens[at]`, in the sentence that began at `tokens[first]`."""
     end = _past_closers(tokens, offsets, at)
@@ -99,9 +99,10 @@ def judge(
     return Verdict(False, None if continues else end)
 
 
-def _is_attribution(following: Sequence[str]) -> bool:
+def _is_attribution(following: list[str]) -> bool:
     """As in: "Why?" Tom asked."""
-    return len(following) > 2 and following[1] in _SPEECH and following[0] not in ("He", "She", "They")
+    name = 3 if following[1:2] == ["."] else 1  # Mr . Li
+    return not _SPEECH.isdisjoint(following[name : name + 1]) and following[0] not in ("He", "She", "They")
 
 
 def _past_closers(tokens: Sequence[str], offsets: Sequence[Span], at: int) -> int:

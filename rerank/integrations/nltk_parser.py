@@ -1,0 +1,32 @@
+"""An NLTK parser that takes the place of `nltk.parse.bllip.BllipParser`."""
+
+from collections.abc import Iterable, Iterator
+
+from nltk import Tree
+from nltk.parse.api import ParserI
+
+import rerank
+from rerank.base.files import PathLike
+from rerank.parser import Parser
+
+
+class RerankParser(ParserI):
+    """`model` is a shipped model's name, a path or a loaded parser. `n` is the length of each list."""
+
+    def __init__(self, model: PathLike | Parser = "english", n: int = 50) -> None:
+        self.parser = model if isinstance(model, Parser) else rerank.load(model)
+        self.n = n
+
+    def parse(self, sentence: str | Iterable[str]) -> Iterator[Tree]:
+        """The parses of a list of tokens, best first."""
+        return self._trees(sentence if isinstance(sentence, str) else list(sentence), {})
+
+    def tagged_parse(self, word_and_tag_pairs: Iterable[tuple[str, str | None]]) -> Iterator[Tree]:
+        """The parses that give each word its tag. A tag of None leaves the word free."""
+        pairs = list(word_and_tag_pairs)
+        tags = {position: tag for position, (_, tag) in enumerate(pairs) if tag is not None}
+        return self._trees([word for word, _ in pairs], tags)
+
+    def _trees(self, sentence: str | list[str], tags: dict[int, str]) -> Iterator[Tree]:
+        result = self.parser.parse(sentence, n=max(self.n, 50), tags=tags or None)
+        return (parse.tree for parse in result.best(self.n))

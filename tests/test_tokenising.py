@@ -1,0 +1,136 @@
+import random
+import re
+
+import pytest
+
+from rerank.text.spelling import leaf, spell
+from rerank.text.tokeniser import LONGEST_SENTENCE, Tokeniser
+
+PENN = Tokeniser()
+
+
+def shown(sentences):
+    return " | ".join(" ".join(sentence.tokens) for sentence in sentences)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("I'd've gone, but she won't.", "I 'd 've gone , but she wo n't ."),
+        ("The cook’s dogs’ bowls aren’t full", "The cook ’s dogs ’ bowls are n’t full"),
+        ("You cannot wait till o'clock in the '90s", "You can not wait till o'clock in the '90s"),
+        ("It costs $1,200.50 (or 3.5%) at 9:30.", "It costs $ 1,200.50 ( or 3.5 % ) at 9:30 ."),
+        ("A well-known U.S.-based firm--AT&T—won", "A well-known U.S.-based firm -- AT&T — won"),
+        (
+            "See https://example.org/a_(b)?c=1, or a.b@example.org.",
+            "See https://example.org/a_(b)?c=1 , or a.b@example.org .",
+        ),
+        ("Ca2+ rose [1,2] at 37°C...", "Ca2+ rose [ 1 , 2 ] at 37 °C ..."),
+        ("Dr. Li, Jr., saw E. coli in Fig. 3.", "Dr. Li , Jr. , saw E. coli in Fig. 3 ."),
+        ("He said no.", "He said no ."),
+        ("«Cafe\u0301» 👩\u200d🔬 co\u00adop 6\u00a0kg", "« Cafe\u0301 » 👩\u200d🔬 co\u00adop 6 kg"),
+        (
+            "`` It -LRB- he -RRB- ca n't , '' Al 's dog said .",
+            "`` It -LRB- he -RRB- ca n't , '' Al 's dog said .",
+        ),
+    ],
+)
+def test_tokens(text, tokens):
+    assert PENN.sentence(text).tokens == tokens.split(" ")
+
+
+@pytest.mark.parametrize(
+    ("prose", "sentences"),
+    [
+        ("It rained. We left! Did you? Yes.", "It rained . | We left ! | Did you ? | Yes ."),
+        (
+            "‘Go home.’ We went. (It was late.) Good.",
+            "‘ Go home . ’ | We went . | ( It was late . ) | Good .",
+        ),
+        ('"Why?" she asked. "Why?" Mr. Li asked.', '" Why ? " she asked . | " Why ? " Mr. Li asked .'),
+        ("Mr. J. A. Li came at 6 p.m. on Jan. 5.", "Mr. J. A. Li came at 6 p.m. on Jan. 5 ."),
+        ("We left the U.S. It was May.", "We left the U.S. | It was May ."),
+        ("Take vitamin C. The rest can wait.", "Take vitamin C . | The rest can wait ."),
+        ("Li et al. (2003) agree. p53 binds.", "Li et al. ( 2003 ) agree . | p53 binds ."),
+        ("It grew.[3] It fell.Then it rose.", "It grew . [ 3 ] | It fell . | Then it rose ."),
+        ("A Title\r\n \r\nThe old\r\n barn fell.", "A Title | The old barn fell ."),
+        ("1. Open it... and wait.\n2. Shut it.", "1. Open it ... and wait . | 2. Shut it ."),
+        ("it was good. was it? yes.", "it was good . | was it ? | yes ."),
+        (" \n\n\t", ""),
+    ],
+)
+def test_sentence_ends(prose, sentences):
+    assert shown(PENN.sentences(prose)) == sentences
+
+
+def test_conventions_come_from_the_treebank_and_survive_saving():
+    treebank = [
+        line.split() for line in ("Wild - type and / or anti-mouse stock", "Two - day mice sensu. lato")
+    ]
+    learned = Tokeniser.from_state(Tokeniser.for_treebank(treebank * 3).state())
+    text = "Long-term anti-rat mg/ml sensu. Li"
+    assert shown(learned.sentences(text)) == "Long - term anti-rat mg / ml sensu. Li"
+    assert shown(PENN.sentences(text)) == "Long-term anti-rat mg/ml sensu . | Li"
+    with pytest.raises(ValueError, match="starters"):
+        Tokeniser.from_state(learned.state() | {"starters": [1]})
+
+
+def test_prose_is_the_same_however_it_arrives_and_loses_nothing():
+    rng = random.Random(1)
+    parts = [
+        *" .?!\"'()[]-_/:@",
+        " ",
+        " ",
+        ". ",
+        "\n",
+        "\r\n",
+        "\r",
+        "Mr",
+        "The",
+        "a",
+        "n't",
+        "U.S",
+        "1",
+        "”",
+    ]
+    for _ in range(300):
+        text = "".join(rng.choices(parts, k=120))
+        cuts = sorted(rng.sample(range(len(text)), 30))
+        pieces = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+        sentences = list(PENN.sentences(text))
+        assert [sentence for batch in PENN.stream(pieces) for sentence in batch] == sentences
+        assert "".join(token for one in sentences for token in one.tokens) == re.sub(r"\s", "", text)
+        assert all(one.tokens == [text[start:end] for start, end in one.offsets] for one in sentences)
+
+
+def test_prose_without_an_end_comes_out_in_pieces_before_it_is_all_read():
+    def endless():
+        while True:
+            yield "and so on " * 100
+
+    first = next(sentence for batch in PENN.stream(endless()) for sentence in batch)
+    assert len(first.tokens) == LONGEST_SENTENCE
+
+
+@pytest.mark.parametrize(
+    ("tokens", "words"),
+    [
+        ('a " b " c', "a `` b '' c"),
+        ('It ended . "', "It ended . ''"),
+        ("“ a ” « b » ‘ c ’", "`` a '' `` b '' ` c '"),
+        ("the ' big ' dogs ' 5 ' end", "the ` big ' dogs ' 5 ' end"),
+        ("( [ { g(x) -LRB- } ] )", "-LRB- -LSB- -LCB- g-LRB-x-RRB- -LRB- -RCB- -RSB- -RRB-"),
+        ("n’t — … 1\\/2 cafe\u0301 _very_ \u00a0 \u200b", "n't -- ... 1/2 café very _ \u200b"),
+    ],
+)
+def test_spelling(tokens, words):
+    assert spell(tokens.split(" ")) == words.split(" ")
+    assert spell(words.split(" ")) == words.split(" ")
+
+
+def test_spacing_directs_a_quote_that_began_in_an_earlier_sentence():
+    assert PENN.sentence('Go," he said, "now').words == ["Go", ",", "''", "he", "said", ",", "``", "now"]
+
+
+def test_leaves_change_only_round_brackets_and_spaces():
+    assert [leaf(token) for token in ["f(x)", "[", '"', "1\u00a02"]] == ["f-LRB-x-RRB-", "[", '"', "1_2"]
