@@ -45,17 +45,12 @@ def main() -> None:
     arguments.add_argument("gold", metavar="GOLD")
     arguments.add_argument("nbest", metavar="NBEST")
     arguments.add_argument("--pairs", type=int, default=20_000)
-    arguments.add_argument("--evalb", metavar="PRM", help="also time `rerank eval --evalb PRM`")
     args = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         commands: dict[str, Callable[[str, str], object]] = {
             "PYEVALB": lambda gold, test: Scorer().evalb(gold, test, f"{folder}/report"),
             "rerank eval": lambda gold, test: rerank_main(["eval", gold, test]),
         }
-        if args.evalb:
-            commands["rerank eval --evalb"] = lambda *files: rerank_main(
-                ["eval", *files, "--evalb", args.evalb]
-            )
         warm_up, files = (write_pairs(args.gold, args.nbest, size, Path(folder)) for size in (10, args.pairs))
         seconds = {}
         for name, command in commands.items():

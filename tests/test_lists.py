@@ -72,6 +72,10 @@ def test_failures_keep_their_place(read):
         "fallback",
         "ok",
     ]
+    assert [(found.status, found.sentence.id) for found in read(BLLIP + "0\t2:empty\n\n")][1] == (
+        "empty",
+        "2",
+    )
     assert read("") == []
 
 

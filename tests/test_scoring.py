@@ -89,8 +89,8 @@ def test_length_bands_include_their_upper_end():
     assert {band: scores.sentences for band, scores in bands.items()} == {"1-10": 1, "11-20": 2, "61+": 1}
 
 
-def test_a_bracket_or_a_space_equals_its_escape():
-    assert evaluate(["(S (X [) (X 1\u00a00))"], ["(S (X -LSB-) (X 1_0))"]).f1 == 100
+def test_escapes_and_decomposed_accents_are_the_same_words():
+    assert evaluate(["(S (X [) (X 1\u00a00) (X é))"], ["(S (X -LSB-) (X 1_0) (X e\u0301))"]).f1 == 100
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+import tarfile
 
 import nltk
 import numpy as np
@@ -180,3 +181,10 @@ def test_reference_layouts(shared):
 def test_craft_as_published(shared):
     trees = read_treebank(shared / "treebanks" / "craft" / "train.mrg.gz")
     assert (len(trees), max(len(tree.words) for tree in trees)) == (18_951, 376)
+
+
+@pytest.mark.parametrize("name, sentences", [("masc", 5375), ("gum", 4636)])  # 484 of MASC's trees are markup
+def test_folders_as_published(shared, tmp_path, name, sentences):
+    with tarfile.open(shared / "treebanks" / f"{name}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert len(read_treebank(tmp_path)) == sentences

@@ -79,7 +79,9 @@ def _bllip(lines: Lines) -> Iterator[Draft]:
         if not header:
             raise _unexpected(number, "the count and id that start a BLLIP list", text)
         draft, count = Draft(number, header[2]), int(header[1])
-        if not count:
+        if not count and draft.id and draft.id.endswith(":empty"):  # how we write a blank input line
+            draft.id = draft.id.removesuffix(":empty")
+        elif not count:
             raise BadList(number, "the list has no candidates")
         for (score_line, scores), (tree_line, tree) in itertools.islice(
             zip(lines, lines, strict=False), count
@@ -134,7 +136,7 @@ def _json(lines: Lines) -> Iterator[Draft]:
 
 
 def _json_draft(line: int, record: Any) -> Draft:
-    parses = record.get("parses") if isinstance(record, dict) else None
+    parses: Any = record.get("parses") if isinstance(record, dict) else None
     if not _is_list_of(dict, parses) or not all(isinstance(parse.get("tree"), str) for parse in parses):
         raise BadList(line, 'a record needs "parses", a list of objects that each have a "tree"')
     tokens, offsets, status = record.get("tokens"), record.get("offsets"), record.get("status", "ok")

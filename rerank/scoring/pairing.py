@@ -52,15 +52,14 @@ def pair_lists(gold: Any, lists: Iterable[Any]) -> Iterator[tuple[FlatTree, NBes
 
     A list is a record of `read_lists`, a parser's result, an NBest, or a sequence of trees or parses.
     """
-    sentences = [entry for entry in read_gold(gold) if entry.tree is not None]
-    place = "lists"
+    sentences: list[Any] = [entry for entry in read_gold(gold) if entry.tree is not None]
+    last = ""
     for number, (entry, item) in enumerate(zip_longest(sentences, _placed(lists)), 1):
         if item is None:
-            raise InputError(
-                f"{entry.place}: sentence {number} has no list: "
-                f"{place.rsplit(':', 1)[0]} has {number - 1} for {len(sentences)} gold trees"
-            )
+            counts = f"{number - 1} lists for {len(sentences)} gold trees"
+            raise InputError(f"{entry.place}: sentence {number} has no list: {counts}{last}")
         place, words, nbest = item
+        last = f", the last at {place}"
         if entry is None:
             raise InputError(f"{place}: sentence {number} has no gold tree: there are only {len(sentences)}")
         if nbest is not None:

@@ -1,6 +1,7 @@
 """Whether two trees are over the same words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"})
@@ -18,4 +19,4 @@ def difference(found: Sequence[str], expected: Sequence[str]) -> str | None:
 
 
 def _escaped(word: str) -> str:
-    return _SPACE.sub("_", word).translate(_ESCAPES)
+    return _SPACE.sub("_", unicodedata.normalize("NFC", word)).translate(_ESCAPES)
