@@ -1,0 +1,240 @@
+"""Trees as the steps of a head-driven derivation: each phrase picks its head child, then sisters outwards.
+
+An event is a row of stable hashes, one for each thing that a probability may predict or be conditioned on.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from rerank.base.kernels import inlined, kernel
+from rerank.trees.flat import END, LABEL, PARENT, START, NBest
+from rerank.trees.heads import PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC, find_heads
+
+# The kinds of event, as bits. The root counts as the sister of nothing.
+HEAD, SISTER, STOP = 1, 2, 4
+
+
+class Field(IntEnum):
+    kind = 0
+    # The phrase being expanded.
+    phrase = 1
+    form = 2  # whether it has a phrase as a child, and whether a conjunction
+    head = 3  # its head child's label
+    tag = 4
+    word = 5
+    above = 6  # its parent's label, whether that is a coordination, and whether this is its head
+    left = 7  # its left sister's label
+    governor_tag = 8
+    governor_word = 9
+    # What it has generated so far on this side.
+    side = 10
+    previous = 11  # the last sister's label
+    previous2 = 12
+    previous_tag = 13  # these four skip punctuation and conjunctions, and start from the head child
+    previous_word = 14
+    previous_shape = 15
+    previous_suffix = 16
+    edge_tag = 17  # the outermost token
+    edge_word = 18
+    distance = 19  # from there to the head word
+    # The new sister. Tag and word are its syntactic head's; shapes and suffixes are semantic heads'.
+    label = 20
+    new_tag = 21
+    new_word = 22
+    near_word = 23  # the one beside `edge_word`
+    content_tag = 24
+    shape = 25
+    suffix = 26
+
+
+class Events(NamedTuple):
+    distinct: np.ndarray  # uint32 (events, fields)
+    steps: np.ndarray  # int32: each tree's events in turn, as rows of `distinct`
+    bounds: np.ndarray  # int64 (trees + 1,), into `steps`
+
+
+_WIDTH = len(Field)
+_MULTIPLIERS = np.array([pow(0x9E3779B97F4A7C15, field + 1, 2**64) for field in Field], dtype=np.uint64)
+_DISTANCE_BINS = np.array([0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5])
+_WORD, _SHAPE, _SUFFIX, _TAG = range(4)  # the columns of `tokens`
+_HASH, _ROLE = range(2)  # of `labels`
+_LEFT, _RIGHT, _LAST_CHILD, _GOVERNOR, _FORM = range(5)  # of `links`
+_CONTENT, _PUNCTUATION, _CONJUNCTION = range(3)  # roles
+_NESTED, _COORDINATED = 2, 4  # the bits of a form
+_ROLES = dict.fromkeys(PUNCTUATION_TAGS, _PUNCTUATION) | dict.fromkeys(["CC", "CONJP"], _CONJUNCTION)
+
+
+def head_events(trees: NBest, first_words: np.ndarray) -> Events:
+    """first_words: int64 (trees,), where each tree's words begin in `trees.words`."""
+    tokens = np.array([_token(word) for word in trees.words], dtype=np.uint32)
+    heads, labels = find_heads(trees), _labels(trees.names)
+    links = _link(trees.nodes, heads.child[SYNTACTIC], heads.word[SYNTACTIC], labels)
+    return Events(*_derive(trees.nodes, trees.bounds, first_words, *heads, links, labels, tokens))
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="surrogatepass"))
+
+
+@lru_cache(maxsize=1 << 15)
+def _token(word: str) -> tuple[int, int, int, int]:
+    plain = re.sub(r"\d+", "0", word.lower())
+    shape = (word[:1].isupper(), word[1:] != word[1:].lower(), "0" in plain, "-" in plain, len(plain) < 4)
+    return _hash(plain), crc32(bytes(shape)), _hash(plain[-2:]), 0
+
+
+@lru_cache(maxsize=256)
+def _labels(names: tuple[str, ...]) -> np.ndarray:
+    return np.array([(_hash(name), _ROLES.get(name, _CONTENT)) for name in names], dtype=np.uint32)
+
+
+@kernel
+def _link(nodes: np.ndarray, head_child: np.ndarray, head_word: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """int32 (nodes, 5): the rows of each node's sisters and last child, its governing word, and its form."""
+    links = np.empty((len(nodes), 5), np.int32)
+    root = 0
+    for row in range(len(nodes)):
+        links[row, _LEFT] = links[row, _RIGHT] = links[row, _LAST_CHILD] = links[row, _GOVERNOR] = -1
+        links[row, _FORM] = 0
+        if nodes[row, PARENT] < 0:
+            root = row
+            continue
+        parent = root + nodes[row, PARENT]
+        left = links[row, _LEFT] = links[parent, _LAST_CHILD]
+        links[parent, _LAST_CHILD] = row
+        links[row, _GOVERNOR] = links[parent, _GOVERNOR] if head_child[parent] == row else head_word[parent]
+        if head_child[row] >= 0:
+            links[parent, _FORM] |= _NESTED
+        if left >= 0:
+            links[left, _RIGHT] = row
+            if labels[nodes[row, LABEL], _ROLE] == _CONJUNCTION:
+                links[parent, _FORM] |= _COORDINATED
+    return links
+
+
+@inlined
+def _clear(event: np.ndarray, first: int) -> None:
+    for field in range(first, _WIDTH):
+        event[field] = 0
+
+
+@inlined
+def _set_sister(
+    event: np.ndarray, label: int, tokens: np.ndarray, word: int, content: int, near: int
+) -> None:
+    event[Field.kind], event[Field.label], event[Field.near_word] = SISTER, label, tokens[near, _WORD]
+    event[Field.new_tag], event[Field.new_word] = tokens[word, _TAG], tokens[word, _WORD]
+    event[Field.content_tag] = tokens[content, _TAG]
+    event[Field.shape], event[Field.suffix] = tokens[content, _SHAPE], tokens[content, _SUFFIX]
+
+
+@kernel
+def _derive(
+    nodes: np.ndarray,
+    bounds: np.ndarray,
+    first_words: np.ndarray,
+    head_child: np.ndarray,
+    head_word: np.ndarray,
+    links: np.ndarray,
+    labels: np.ndarray,
+    tokens: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Events`. Each tree writes its own tags into `tokens`."""
+    most = 3 * len(nodes)  # a node is generated once and has two stops
+    size = 1
+    while size <= most:
+        size *= 2
+    distinct, keys, slots = (
+        np.empty((most, _WIDTH), np.uint32),
+        np.empty(most, np.uint64),
+        np.zeros(size, np.int32),
+    )
+    steps, step_bounds = np.empty(most, np.int32), np.zeros(len(bounds), np.int64)
+    event = np.empty(_WIDTH, np.uint32)
+    count = step = 0
+
+    # A closure, because passing the arrays on every call would cost more than the work.
+    def record(count: int, step: int) -> tuple[int, int]:
+        """Append `event` to `steps`, and to `distinct` if it is new. `slots` holds rows plus one."""
+        key = np.uint64(0)
+        for field in range(_WIDTH):
+            key += event[field] * _MULTIPLIERS[field]
+        slot = np.int64(key >> np.uint64(32)) & (len(slots) - 1)
+        while slots[slot] and keys[slots[slot] - 1] != key:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            for field in range(_WIDTH):
+                distinct[count, field] = event[field]
+            keys[count] = key
+            count = slots[slot] = count + 1
+        steps[step] = slots[slot] - 1
+        return count, step + 1
+
+    for tree in range(len(bounds) - 1):
+        root, shift = bounds[tree], first_words[tree]
+        for row in range(root, bounds[tree + 1]):
+            if head_child[SYNTACTIC, row] < 0:
+                tokens[shift + nodes[row, START], _TAG] = labels[nodes[row, LABEL], _HASH]
+
+        word, content = shift + head_word[SYNTACTIC, root], shift + head_word[SEMANTIC, root]
+        _clear(event, 0)
+        _set_sister(event, labels[nodes[root, LABEL], _HASH], tokens, word, content, word)
+        count, step = record(count, step)
+
+        for row in range(root, bounds[tree + 1]):
+            head, word = head_child[SYNTACTIC, row], shift + head_word[SYNTACTIC, row]
+            if head < 0:
+                continue
+            _clear(event, 0)
+            event[Field.kind], event[Field.form] = HEAD, links[row, _FORM]
+            event[Field.phrase] = labels[nodes[row, LABEL], _HASH]
+            event[Field.head] = labels[nodes[head, LABEL], _HASH]
+            event[Field.tag], event[Field.word] = tokens[word, _TAG], tokens[word, _WORD]
+            if row > root:
+                parent = root + nodes[row, PARENT]
+                marks = (links[parent, _FORM] & _COORDINATED) + (head_child[SYNTACTIC, parent] == row)
+                event[Field.above] = labels[nodes[parent, LABEL], _HASH] ^ marks
+            if links[row, _LEFT] >= 0:
+                event[Field.left] = labels[nodes[links[row, _LEFT], LABEL], _HASH]
+            if links[row, _GOVERNOR] >= 0:
+                event[Field.governor_tag] = tokens[shift + links[row, _GOVERNOR], _TAG]
+                event[Field.governor_word] = tokens[shift + links[row, _GOVERNOR], _WORD]
+            count, step = record(count, step)
+
+            for side in range(_LEFT, _RIGHT + 1):
+                event[Field.side], event[Field.previous], event[Field.previous2] = side, 0, 0
+                inner = head
+                while inner >= 0:
+                    if inner == head or labels[nodes[inner, LABEL], _ROLE] == _CONTENT:
+                        last, content = (
+                            shift + head_word[SYNTACTIC, inner],
+                            shift + head_word[SEMANTIC, inner],
+                        )
+                        event[Field.previous_tag] = tokens[last, _TAG]
+                        event[Field.previous_word] = tokens[last, _WORD]
+                        event[Field.previous_shape] = tokens[content, _SHAPE]
+                        event[Field.previous_suffix] = tokens[content, _SUFFIX]
+                    edge = shift + (nodes[inner, END] - 1 if side == _RIGHT else nodes[inner, START])
+                    event[Field.edge_tag], event[Field.edge_word] = tokens[edge, _TAG], tokens[edge, _WORD]
+                    event[Field.distance] = _DISTANCE_BINS[min(abs(edge - word), len(_DISTANCE_BINS) - 1)]
+                    sister = links[inner, side]
+                    if sister < 0:
+                        event[Field.kind] = STOP
+                        _clear(event, Field.label.value)
+                    else:
+                        new, content = (
+                            shift + head_word[SYNTACTIC, sister],
+                            shift + head_word[SEMANTIC, sister],
+                        )
+                        near = edge + 1 if side == _RIGHT else edge - 1
+                        _set_sister(event, labels[nodes[sister, LABEL], _HASH], tokens, new, content, near)
+                    count, step = record(count, step)
+                    event[Field.previous2], event[Field.previous] = event[Field.previous], event[Field.label]
+                    inner = sister
+        step_bounds[tree + 1] = step
+    return distinct[:count], steps[:step], step_bounds
