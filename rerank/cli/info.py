@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.features:
         lines = [f"{weight:+8.3f}  {name}" for name, weight in parser.reranker.strongest(args.features)]
     else:
-        lines = _card_lines(parser.card)
+        lines = list(_card_lines(parser.card))
     for line in lines:
         print(line)
 

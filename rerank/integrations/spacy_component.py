@@ -30,7 +30,8 @@ class Component:
     def __call__(self, doc: Doc) -> Doc:
         if not doc.has_annotation("SENT_START"):
             self._mark_sentences(doc)
-        spans, confidences = [], []
+        spans: list[Span] = []
+        confidences = []
         for sentence in doc.sents:
             tokens = [token for token in sentence if not token.is_space]
             offsets = [(token.idx, token.idx + len(token)) for token in tokens]
@@ -39,7 +40,7 @@ class Component:
             for phrase in result.constituents():
                 spans.append(Span(doc, tokens[phrase.start].i, tokens[phrase.end - 1].i + 1, phrase.label))
                 confidences.append(phrase.confidence)
-            doc.user_data["rerank", sentence.start, sentence.end] = (str(result), first, len(spans))
+            doc.user_data[_key(sentence)] = (str(result), first, len(spans))
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = confidences
         return doc
@@ -51,9 +52,13 @@ class Component:
             token.is_sent_start = token.i == 0 or token.idx in starts
 
 
+def _key(sentence: Span) -> str:
+    return f"rerank:{sentence.start}:{sentence.end}"
+
+
 def _stored(sentence: Span) -> tuple[str, int, int]:
     """The sentence's tree, and the range of its phrases among the document's."""
-    stored = sentence.doc.user_data.get(("rerank", sentence.start, sentence.end))
+    stored = sentence.doc.user_data.get(_key(sentence))
     if stored is None:
         raise ValueError("this span is not a sentence that the rerank component has parsed; use doc.sents")
     return stored
