@@ -29,9 +29,9 @@ Example = tuple[FlatTree, NBest]
 Outcome = TypeVar("Outcome")
 
 MIN_SUPPORT = 5  # sentences in which a feature must tell candidates apart
-MAX_FEATURES = 800_000  # about four bytes each in a model file
+MAX_FEATURES = 500_000  # about four bytes each in a model file
 NAMED_FEATURES = 1000
-MARGIN = 1.0  # by which a best candidate should win, for each bracket error that it avoids
+MARGIN = 0.5  # by which a best candidate should win, for each bracket error that it avoids
 
 
 @dataclass(frozen=True)

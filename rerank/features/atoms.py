@@ -40,10 +40,10 @@ def template(function: Callable[..., Any]) -> Any:
 
 
 def switch(functions: Sequence[Callable[..., Any]]) -> Any:
-    """For kernels: `call(number, arguments)` is `functions[number](*arguments)`."""
+    """For kernels: `call(number, *arguments)` is `functions[number](*arguments)`."""
 
     @intrinsic
-    def call(typing: Any, number: Any, arguments: Any) -> Any:
+    def call(typing: Any, number: Any, *arguments: Any) -> Any:
         callees = [typing.resolve_value_type(function) for function in functions]
         signatures = [callee.get_call_type(typing, tuple(arguments), {}) for callee in callees]
 
@@ -63,7 +63,7 @@ def switch(functions: Sequence[Callable[..., Any]]) -> Any:
             builder.position_at_end(done)
             return result
 
-        return signatures[0].return_type(types.int64, arguments), generate
+        return signatures[0].return_type(types.int64, types.StarArgTuple.from_types(arguments)), generate
 
     return call
 

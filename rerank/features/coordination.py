@@ -1,4 +1,4 @@
-"""Families that compare adjacent conjuncts: the children of a coordination but for conjunctions and punctuation."""
+"""Families that compare adjacent conjuncts: a coordination's children, less conjunctions and punctuation."""
 
 from rerank.features.atoms import Atom, Output, atom, emit, template
 from rerank.features.nodes import Node, Tree
@@ -61,14 +61,20 @@ def conjunct_parallelism(tree: Tree, node: Node, out: Output) -> None:
 
 
 @template
-def _likeness(one: Node, other: Node) -> Atom:
+def _spelling_likeness(one: Node, other: Node) -> Atom:
     if one.word == other.word:
-        return atom("the same word")
+        return atom("the word")
+    if one.prefix == other.prefix:
+        return atom("a prefix")
     if one.suffix == other.suffix:
-        return atom("the same suffix")
-    if one.shape == other.shape:
-        return atom("the shape {}", one.shape) if one.label == other.label else atom("only their shape")
-    return atom("only their tag") if one.label == other.label else atom("nothing")
+        return atom("a suffix")
+    return atom("the shape {}", one.shape) if one.shape == other.shape else atom("no spelling")
+
+
+@template
+def _likeness(one: Node, other: Node) -> Atom:
+    spelling = _spelling_likeness(one, other)
+    return atom("{} and the tag", spelling) if one.label == other.label else spelling
 
 
 @template
@@ -91,3 +97,55 @@ def conjunct_words(tree: Tree, node: Node, out: Output) -> None:
     emit(out, "{}: first words share {}", pair, starts)
     emit(out, "{}: last words share {}", pair, _likeness(tree[other.last_tag], tree[node.last_tag]))
     emit(out, "conjuncts' heads share {} and their first words {}", heads, starts)
+
+
+@template
+def _skeleton(tree: Tree, node: Node) -> Atom:
+    """A phrase's punctuation and conjunctions, with x for each run of words and nothing inside brackets."""
+    outline, depth, in_run, row = atom(""), 0, False, node.first_tag
+    for _ in range(node.end - node.start):
+        tag = tree[row]
+        if tag.is_divider and (depth <= 0 or depth + tag.opens <= 0):
+            outline = atom("{} {}", outline, tag.word)
+        elif depth <= 0 and not in_run:
+            outline = atom("{} x", outline)
+        depth, in_run, row = depth + tag.opens, not tag.is_divider, tag.after
+    return outline
+
+
+@template
+def conjunct_echoes(tree: Tree, node: Node, out: Output) -> None:
+    """Words that one conjunct repeats from the other, and likenesses that their brackets cut off."""
+    other = _previous_conjunct(tree, node)
+    first, last = tree[other.first_tag], tree[other.last_tag]
+    emit(
+        out,
+        "second conjunct's start shares {} with the word before the first",
+        _spelling_likeness(tree[other.before], tree[node.first_tag]),
+    )
+    emit(
+        out,
+        "first conjunct's end shares {} with the word after the second",
+        _spelling_likeness(last, tree[node.after]),
+    )
+    emit(out, "conjuncts' starts share {}", _spelling_likeness(first, tree[node.first_tag]))
+    emit(out, "conjuncts' ends share {}", _spelling_likeness(last, tree[node.last_tag]))
+    same = atom("the same") if _skeleton(tree, other) == _skeleton(tree, node) else atom("different")
+    emit(out, "conjuncts {} have {} punctuation", node.label, same)
+    repeats, tag = 0, tree[node.first_tag]
+    for _ in range(node.end - node.start):
+        earlier = first
+        while earlier.word != tag.word and earlier.end < other.end:
+            earlier = tree[earlier.after]
+        if earlier.word == tag.word:
+            repeats += 1
+            emit(out, "conjuncts both hold the same {}", tag.label)
+        tag = tree[tag.after]
+    emit(
+        out,
+        "conjunct {} repeats {}+ words and adds {}+",
+        node.label,
+        binned(repeats),
+        binned(node.end - node.start - repeats),
+    )
+    emit(out, "conjuncts {} and {} after {}", other.label, node.label, tree[other.before].word)

@@ -1,8 +1,9 @@
 """What training needs of a list: the features that tell its candidates apart, and how they do.
 
 Each candidate gets a random number, and the numbers sum to 0. A feature's *signature* is the sum, over
-candidates, of that number times the feature's count, modulo 2**64. It is 0 if the feature is the same in every
-candidate, and two features have equal or opposite signatures if they rise and fall together or oppositely.
+candidates, of that number times the feature's count, modulo 2**64. It is 0 if the feature is the same in all
+candidates. Features that rise and fall together, or oppositely, have equal or opposite signatures, and share
+one *pattern* over the candidates.
 """
 
 from functools import lru_cache
@@ -26,7 +27,7 @@ def _salts(candidates: int) -> np.ndarray:
 def _sign(
     hashes: np.ndarray, bits: np.ndarray, bounds: np.ndarray, uses: np.ndarray, salts: np.ndarray, slots: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each firing, the first firing of its feature (-1 in a part that all use), and there the signature."""
+    """Each firing's first firing of the same feature (-1 in a part that all use), and there its signature."""
     by_part = np.zeros(len(bounds) - 1, np.int64)
     for use in range(len(uses)):
         by_part[uses[use, 1]] += salts[uses[use, 0]]
@@ -62,7 +63,7 @@ def telling_features(parts: Parts, candidates: int) -> np.ndarray:
 def _fill_patterns(
     pattern_of: np.ndarray, values: np.ndarray, bounds: np.ndarray, uses: np.ndarray, patterns: np.ndarray
 ) -> None:
-    """patterns[candidate, p]: the sum of its firings whose `pattern_of` is p, less what most candidates have."""
+    """patterns[candidate, p]: the sum of its firings of pattern p, less what most candidates have."""
     for use in range(len(uses)):
         part = uses[use, 1]
         for firing in range(bounds[part], bounds[part + 1]):
@@ -78,7 +79,7 @@ def _fill_patterns(
 
 
 def factorised(parts: Parts, candidates: int, index: FeatureIndex) -> tuple[Csr, Csr]:
-    """(candidates x patterns, patterns x features), whose product is the feature matrix less a constant row."""
+    """(candidates x patterns, patterns x features), whose product is the counts less a constant row."""
     firsts, signatures = _signatures(parts, candidates)
     telling = np.flatnonzero(signatures)
     columns = index.columns(parts.hashes[telling])

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,12 +20,14 @@ from rerank.trees.interop import to_nltk
 
 FeatureFunction = Callable[[Any], Mapping[Any, float] | Iterable[Any]]  # of an nltk.Tree
 
+_LARGEST_VALUE = 1e30  # sums of values must fit in float32
+
 _key = switch(tuple(GROUPS))
 _template = switch(TEMPLATES)
 
 
 class Parts(NamedTuple):
-    """A list's features. A part is a bundle that fires together; a candidate is the sum of the parts it uses."""
+    """A list's features. A part is a bundle that fires together; a candidate is a sum of parts."""
 
     hashes: np.ndarray  # int64 (firings,)
     values: np.ndarray  # float32 (firings,)
@@ -53,7 +56,7 @@ def _compile(sources: int) -> Any:
             for row in range(1, len(tree)):
                 node = tree[row]
                 candidate += node.parent == 0
-                key = _key(plan[step, 0], (tree, node))
+                key = _key(plan[step, 0], tree, node)
                 if key == 0:
                     continue
                 slot = key & mask
@@ -61,7 +64,7 @@ def _compile(sources: int) -> Any:
                     slot = (slot + 1) & mask
                 if seen[slot, 1] <= first_part:
                     for place in range(2, 2 + plan[step, 1]):
-                        _template(plan[step, place], (tree, node, out))
+                        _template(plan[step, place], tree, node, out)
                     sites[parts, 0], sites[parts, 1] = step, row
                     parts += 1
                     seen[slot, 0], seen[slot, 1], bounds[parts] = key, parts, out[0]
@@ -99,10 +102,10 @@ def _own_features(functions: Sequence[FeatureFunction], nbest: NBest, candidate:
         if isinstance(found, str) or not isinstance(found, Iterable):
             raise InputError(f"feature function {name} must return a mapping or a collection of names")
         for feature, value in (found if isinstance(found, Mapping) else Counter(found)).items():
-            if not abs(value) < np.finfo(np.float32).max:
-                raise InputError(f"feature function {name} gave {feature!r} the value {value}")
+            if not (isinstance(value, Real | np.bool_) and abs(float(value)) < _LARGEST_VALUE):
+                raise InputError(f"feature function {name} gave {feature!r} the value {value!r}")
             if value:
-                features[f"{name}: {feature}"] = value
+                features[f"{name}: {feature}"] = float(value)
     return features
 
 

@@ -26,6 +26,7 @@ GROUPS = {
         coordination.conjunct_lengths,
         coordination.conjunct_parallelism,
         coordination.conjunct_words,
+        coordination.conjunct_echoes,
     ),
 }
 TEMPLATES = tuple(template for group in GROUPS.values() for template in group)

@@ -52,7 +52,7 @@ def head_pairs(tree: Tree, node: Node, out: Output) -> None:
 
 @template
 def attachments(tree: Tree, node: Node, out: Output) -> None:
-    """What a phrase attaches to and how far away, with one word or neither, since pairs of words are sparse."""
+    """What a phrase attaches to and how far away, with one word or neither, since word pairs are sparse."""
     governor, top = tree[node.semantic_governor], tree[node.semantic_projection]
     side = atom("before") if node.end < governor.end else atom("after")
     link = atom("{} in {} {} its head", top.label, tree[top.parent].label, side)

@@ -1,7 +1,7 @@
 """The table of linked nodes that templates read.
 
-Row 0 stands for "no such node". Its label and word are NOTHING and its links lead back to itself, so a template
-may step off the edge of a tree without checking.
+Row 0 stands for "no such node". Its label and word are NOTHING and its links lead back to itself, so a
+template may step off the edge of a tree without checking.
 """
 
 import re
@@ -21,7 +21,7 @@ Tree = Any  # the table: `tree[node.parent]` is a Node
 
 NOTHING = "(none)"
 
-_ATOMS = ("label", "word", "shape", "suffix")  # the last three are set for tags only
+_ATOMS = ("label", "word", "shape", "prefix", "suffix")  # all but the label are set for tags only
 _LINKS = (
     *("parent", "first", "last", "left", "right"),  # first and last child, nearest sisters
     *("first_tag", "last_tag", "before", "after"),  # the tags just inside and just outside the span
@@ -29,7 +29,7 @@ _LINKS = (
     *("semantic_child", "semantic_head", "semantic_governor", "semantic_projection"),
 )
 _NUMBERS = ("start", "end", "depth", "opens")  # opens: opening brackets minus closing ones among its words
-_FLAGS = ("is_punctuation", "is_function", "is_conjunction", "is_clause")
+_FLAGS = ("is_punctuation", "is_function", "is_conjunction", "is_clause", "is_divider")
 _DERIVED_FLAGS = ("is_coordination", "is_adjunction", "is_embedded", "is_rightmost")
 NODE = np.dtype(
     [(name, np.int64) for name in _ATOMS]
@@ -60,15 +60,19 @@ _OPENS = dict.fromkeys(["(", "[", "{", "-lrb-", "-lsb-", "-lcb-", "``"], 1)
 _OPENS |= dict.fromkeys([")", "]", "}", "-rrb-", "-rsb-", "-rcb-", "''"], -1)
 
 
-def _word_forms(word: str) -> tuple[str, str, str]:
-    """Lower case, shape and suffix: BMPs2 gives bmps2, Aa0 and ps2."""
+def _word_forms(word: str) -> tuple[str, str, str, str]:
+    """Lower case, shape, prefix and suffix: BMPs2 gives bmps2, Aa0, bmp and ps2."""
     classes = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
-    return word.lower(), re.sub(r"(.)\1+", r"\1", "".join(classes))[:5], word.lower()[-3:]
+    lower = word.lower()
+    return lower, re.sub(r"(.)\1+", r"\1", "".join(classes))[:5], lower[:3], lower[-3:]
 
 
 @lru_cache(maxsize=1 << 16)
 def _word_row(word: str) -> bytes:
-    return np.array([*map(stable_hash, _word_forms(word)), _OPENS.get(word.lower(), 0)], np.int64).tobytes()
+    """The hashes of its forms, the brackets that it opens, and whether it divides the words around it."""
+    forms = _word_forms(word)
+    divides = forms[0] in _OPENS or forms[0] in ("and", "or", "but") or not any(map(str.isalnum, word))
+    return np.array([*map(stable_hash, forms), _OPENS.get(forms[0], 0), divides], np.int64).tobytes()
 
 
 @lru_cache(maxsize=256)
@@ -81,7 +85,7 @@ def _label_rows(names: tuple[str, ...]) -> np.ndarray:
 @kernel
 def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, heads: np.ndarray) -> None:
     """Fill in what a node knows from its label, its words and its children."""
-    tree[0].label = tree[0].word = tree[0].shape = tree[0].suffix = labels[-1, 0]
+    tree[0].label = tree[0].word = tree[0].shape = tree[0].prefix = tree[0].suffix = labels[-1, 0]
     root = before = 0
     for row in range(1, len(tree)):
         node, label = tree[row], nodes[row - 1, LABEL]
@@ -102,7 +106,8 @@ def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, 
         node.before = before
         if not node.head_child:
             node.word, node.shape = words[node.start, 0], words[node.start, 1]
-            node.suffix, node.opens = words[node.start, 2], words[node.start, 3]
+            node.prefix, node.suffix = words[node.start, 2], words[node.start, 3]
+            node.opens, node.is_divider = words[node.start, 4], words[node.start, 5]
             node.first_tag = node.last_tag = node.head = node.semantic_head = before = row
     after = 0
     for row in range(len(tree) - 1, 0, -1):
@@ -149,7 +154,7 @@ def _inherit(tree: Tree) -> None:
 def linked_nodes(nbest: NBest) -> np.ndarray:
     """NODE (1 + nodes,): row r + 1 describes row r of `nbest.nodes`."""
     tree = np.zeros(len(nbest.nodes) + 1, NODE)
-    words = np.frombuffer(b"".join(map(_word_row, nbest.words)), np.int64).reshape(-1, 4)
+    words = np.frombuffer(b"".join(map(_word_row, nbest.words)), np.int64).reshape(-1, 6)
     _link(tree, nbest.nodes, _label_rows(nbest.names), words, find_heads(nbest).child)
     _inherit(tree)
     return tree

@@ -82,31 +82,33 @@ def head_claims(names: tuple[str, ...]) -> np.ndarray:
     for parent, name in enumerate(names):
         for kind, known in enumerate(_CLAIMS.get(name, ())):
             otherwise = claims[kind, parent].tolist()
-            claims[kind, parent] = list(map(known.get, names, otherwise))
+            claims[kind, parent] = [known.get(*pair) for pair in zip(names, otherwise, strict=True)]
     return claims
 
 
 @kernel
 def _find_heads(nodes: np.ndarray, claims: np.ndarray, child: np.ndarray, word: np.ndarray) -> None:
-    for kind in range(2):
-        root = 0
-        for row in range(len(nodes)):
-            child[kind, row] = -1
-            if nodes[row, PARENT] < 0:
-                root = row
-                continue
-            parent = root + nodes[row, PARENT]
-            claim = claims[kind, nodes[parent, LABEL], nodes[row, LABEL]]
-            if child[kind, parent] < 0 or claim + (claim & 1) > word[kind, parent]:
-                child[kind, parent] = row
-                word[kind, parent] = claim  # holds the best claim until the loop below
-        for row in range(len(nodes) - 1, -1, -1):
-            word[kind, row] = nodes[row, START] if child[kind, row] < 0 else word[kind, child[kind, row]]
+    """Both outputs start as -1. Until the second loop, `word` holds the best claim made to each parent."""
+    root = 0
+    for row in range(len(nodes)):
+        if nodes[row, PARENT] < 0:
+            root = row
+            continue
+        parent = np.uint32(root + nodes[row, PARENT])
+        above, label = np.uint32(nodes[parent, LABEL]), np.uint32(nodes[row, LABEL])
+        for kind in range(2):
+            claim, best, holder = claims[kind, above, label], word[kind, parent], child[kind, parent]
+            child[kind, parent] = holder + (claim + (claim & 1) > best) * (row - holder)
+            word[kind, parent] = max(claim, best)
+    for row in range(len(nodes) - 1, -1, -1):
+        for kind in range(2):
+            word[kind, row] = nodes[row, START]
+            word[kind, row] = word[kind, np.uint32(max(row, child[kind, row]))]
 
 
 def find_heads(trees: FlatTree | NBest) -> Heads:
     """The heads of every node of one tree, or of all the candidates of a list."""
-    child, word = np.empty((2, 2, len(trees.nodes)), np.int32)
+    child, word = np.full((2, 2, len(trees.nodes)), -1, np.int32)
     _find_heads(trees.nodes, head_claims(trees.names), child, word)
     return Heads(child, word)
 
