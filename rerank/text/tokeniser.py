@@ -14,6 +14,7 @@ from rerank.text.words import FUSED_WORDS, cut_run
 LONGEST_SENTENCE = 2000  # tokens; prose that runs on without a sentence end is cut here
 
 _BLOCK = 1 << 14
+_LONGEST_RUN = 1 << 16  # characters without a space; a longer run is cut, to keep memory bounded
 _LONGEST_REMEMBERED_RUN = 40
 _RUN = re.compile(r"\S+")
 _RUN_OR_BREAK = re.compile(r"\S+|\r\n?|[\n\u2029]")
@@ -68,14 +69,15 @@ class Tokeniser:
 
 def _cut_at_spaces(pieces: Iterable[str]) -> Iterator[str]:
     """The same text, in pieces that never end inside a word or between CR and LF."""
-    held: list[str] = []
+    held = ""
     for piece in pieces:
-        cut = 1 + max(map(piece.rfind, " \t\n"))
-        if cut:
-            yield "".join(held) + piece[:cut]
-            held.clear()
-        held.append(piece[cut:])
-    yield "".join(held)
+        held += piece
+        cut = 1 + max(held.rfind(" "), held.rfind("\t"), held.rfind("\n"), held.rfind("\r", 0, -1))
+        if len(held) - cut > _LONGEST_RUN:
+            cut = len(held) - 1
+        yield held[:cut]
+        held = held[cut:]
+    yield held
 
 
 class _Pending:
