@@ -51,6 +51,7 @@ FACTORS = (
     _factor("spelling", SISTER, 0.2, 1e-2,
             "shape suffix | content_tag, label phrase side, previous previous_shape, previous_suffix"),
 )  # fmt: skip
+COLUMNS = [f"lexicalised_{factor.name}" for factor in FACTORS]
 _WEIGHTS = np.array([factor.weight for factor in FACTORS])
 
 
@@ -76,8 +77,7 @@ class HeadModel:
 
     def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
         """Each factor's log probabilities by name, for a reranker to weigh as it sees fit."""
-        pairs = zip(FACTORS, self._log_probabilities(nbest), strict=True)
-        return {f"lexicalised_{factor.name}": column for factor, column in pairs}
+        return dict(zip(COLUMNS, self._log_probabilities(nbest), strict=True))
 
     def _log_probabilities(self, nbest: NBest) -> np.ndarray:
         events, steps, bounds = head_events(nbest, np.zeros(len(nbest), np.int64))
