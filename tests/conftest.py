@@ -1,6 +1,9 @@
 from pathlib import Path
 
 import pytest
+from toy_english import toy_treebank
+
+import rerank
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -10,3 +13,20 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the public treebanks and reference files in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def trees():
+    return toy_treebank(160)
+
+
+@pytest.fixture(scope="session")
+def parser(trees):
+    return rerank.train(trees, preset="pcfg", jobs=1)
+
+
+@pytest.fixture(scope="session")
+def model_path(parser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "toy.model"
+    parser.save(path)
+    return path

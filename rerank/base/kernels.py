@@ -16,4 +16,6 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that only kernels call. It is cached as part of them, and needs no Python wrapper."""
-    return njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+    return njit(
+        function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
+    )

@@ -37,7 +37,8 @@ class Backbone:
         self.step_symbols = [(symbol,) for symbol in range(size)] + self.chains
         step_rules = [NO_CHAIN] * size + list(self._chain_rule.values())
         self.steps = np.array(  # (steps, 3): upper symbol, lower symbol, rule
-            [(step[0], step[-1], rule) for step, rule in zip(self.step_symbols, step_rules, strict=True)], np.int32
+            [(step[0], step[-1], rule) for step, rule in zip(self.step_symbols, step_rules, strict=True)],
+            np.int32,
         )
         # The labels that a rule's chain puts above its lower item are above[first_above[r]:first_above[r + 1]].
         self.above = np.array([symbol for chain in self.chains for symbol in chain[:-1]], np.int32)
@@ -51,7 +52,9 @@ class Backbone:
         self.pairs = np.ascontiguousarray(self.binary[examples, 1:])
         self.pair_of = np.full((size, size), -1, np.int32)
         self.pair_of[self.pairs[:, 0], self.pairs[:, 1]] = np.arange(len(self.pairs))
-        self.rule_of = np.full((size, len(self.pairs) + 1), UNSEEN, np.int32)  # pair -1 finds the spare column
+        self.rule_of = np.full(
+            (size, len(self.pairs) + 1), UNSEEN, np.int32
+        )  # pair -1 finds the spare column
         self.rule_of[self.binary[:, 0], pair] = np.arange(len(binary))
 
     @classmethod
@@ -88,7 +91,9 @@ class Backbone:
         count, is_word = len(upper), left < 0
         items = np.stack([np.column_stack([layer, start, end]) for layer in (lower, upper)], axis=1)
         edges = np.full((count, 2, 4), -1, np.int32)
-        edges[:, 0, RULE] = np.where(is_word, WORD, self.rule_of[lower, self.pair_of[upper[left], upper[right]]])
+        edges[:, 0, RULE] = np.where(
+            is_word, WORD, self.rule_of[lower, self.pair_of[upper[left], upper[right]]]
+        )
         edges[(lower < 0) | (~is_word & (np.minimum(upper[left], upper[right]) < 0)), 0, RULE] = UNSEEN
         edges[~is_word, 0, LEFT], edges[~is_word, 0, RIGHT] = 2 * left[~is_word] + 1, 2 * right[~is_word] + 1
         edges[:, 1, RULE], edges[:, 1, LEFT] = NO_CHAIN, 2 * np.arange(count)
@@ -108,7 +113,12 @@ class Backbone:
         return graph, (2 * np.flatnonzero(is_root) + 1).astype(np.int32)
 
     def state(self) -> dict[str, Any]:
-        return {"tags": list(self.tags), "phrases": list(self.phrases), "binary": self.binary, "chains": self.chains}
+        return {
+            "tags": list(self.tags),
+            "phrases": list(self.phrases),
+            "binary": self.binary,
+            "chains": self.chains,
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Backbone":

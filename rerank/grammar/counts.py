@@ -29,7 +29,9 @@ NO_SMOOTHING = Smoothing(0, 0, 0, 0)
 
 def summing(groups: np.ndarray, size: int) -> csr_array:
     """The matrix that adds up the rows of a table by group."""
-    return csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (size, len(groups)))
+    return csr_array(
+        (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (size, len(groups))
+    )
 
 
 class Corpus:
@@ -42,7 +44,9 @@ class Corpus:
         order = np.random.default_rng(0).permutation(len(trees))
         for batch in np.array_split(order, -(-len(trees) // TREES_A_BATCH)):
             names, nodes, _ = join_trees([trees[k] for k in batch])
-            entries, log_weights, _ = map(np.concatenate, zip(*(lexicon.look_up(trees[k].words) for k in batch), strict=True))
+            entries, log_weights, _ = map(
+                np.concatenate, zip(*(lexicon.look_up(trees[k].words) for k in batch), strict=True)
+            )
             self.batches.append(backbone.derive(names, nodes, entries, log_weights))
         self.wider, self.depth, self.members = _class_tree(lexicon)
         self.by_tag = summing(lexicon.tags, lexicon.tag_count)
@@ -110,14 +114,18 @@ class Counts:
                 table *= 1 - share
                 table += mean * (share * even)[owners]
             table[table < TINY] = 0  # denormal numbers are slow on some processors
-        first_row = np.searchsorted(self.rules, np.arange(len(self.corpus.backbone.rules) + 1)).astype(np.int32)
+        first_row = np.searchsorted(self.rules, np.arange(len(self.corpus.backbone.rules) + 1)).astype(
+            np.int32
+        )
         return Grammar(self.sizes, first_row, self.children, weights, affinity)
 
     def _affinity(self, totals: np.ndarray, smoothing: Smoothing) -> np.ndarray:
         """P(x | entry) / P(x | tag), each entry leaning on the next wider one."""
         corpus, lexicon = self.corpus, self.corpus.lexicon
         overall = totals / np.maximum(totals.sum(axis=1, keepdims=True), TINY)
-        priors = np.where(lexicon.is_word, smoothing.word_prior, smoothing.class_prior).astype(np.float32) + TINY
+        priors = (
+            np.where(lexicon.is_word, smoothing.word_prior, smoothing.class_prior).astype(np.float32) + TINY
+        )
         shares = corpus.members @ self.entries
         for depth in range(corpus.depth.max() + 1):
             level = np.flatnonzero(corpus.depth == depth)
@@ -142,12 +150,18 @@ class Counts:
 
         def doubled(table: np.ndarray, owners: np.ndarray) -> np.ndarray:
             halves = np.repeat(table[:, : self.sizes.max()], 2, axis=1)
-            halves *= (np.arange(halves.shape[1]) < sizes[:, None])[owners] * (self.sizes / sizes)[owners, None]
+            halves *= (np.arange(halves.shape[1]) < sizes[:, None])[owners] * (self.sizes / sizes)[
+                owners, None
+            ]
             return padded(halves * (1 + noise * (2 * random.random(halves.shape, np.float32) - 1)))
 
-        rows = doubled((self.rows / exists.sum(axis=1, keepdims=True, dtype=np.float32))[source], self.parents[source])
+        rows = doubled(
+            (self.rows / exists.sum(axis=1, keepdims=True, dtype=np.float32))[source], self.parents[source]
+        )
         entries = doubled(self.entries, self.corpus.lexicon.tags)
-        return Counts(self.corpus, sizes, self.rules[source], children[exists].astype(np.uint8), rows, entries)
+        return Counts(
+            self.corpus, sizes, self.rules[source], children[exists].astype(np.uint8), rows, entries
+        )
 
     def project(self, target: np.ndarray) -> "Counts":
         """Add up substates: x of symbol s becomes target[s, x]. target: int (symbols, width), 0 where unused."""
@@ -164,7 +178,9 @@ class Counts:
             return result
 
         rows = gathered(summing(row, len(rules)) @ self.rows, self.corpus.backbone.rules[rules, 0])
-        return Counts(self.corpus, sizes, rules, children, rows, gathered(self.entries, self.corpus.lexicon.tags))
+        return Counts(
+            self.corpus, sizes, rules, children, rows, gathered(self.entries, self.corpus.lexicon.tags)
+        )
 
     def unsplit(self) -> "Counts":
         return self.project(np.zeros((len(self.sizes), self.rows.shape[1]), int))

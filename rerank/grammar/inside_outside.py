@@ -51,7 +51,10 @@ def inside(graph: Hypergraph, grammar: Grammar) -> Inside:
                 if rule >= 0:
                     vector = spread(0)
                     for row in range(uint64(first_row[rule]), uint64(first_row[rule + 1])):
-                        both = vectors[uint64(left_at + children[row, 0])] * vectors[uint64(right_at + children[row, 1])]
+                        both = (
+                            vectors[uint64(left_at + children[row, 0])]
+                            * vectors[uint64(right_at + children[row, 1])]
+                        )
                         vector = vector + spread(both) * load(weights, np.int64(row) * width + lane)
                 elif rule == NO_CHAIN:
                     vector = load(vectors, left_at + lane)
@@ -132,7 +135,11 @@ def outside(
                     add_to(outer, left_at + lane, load(outer, at + lane) * spread(scale))
             elif rule == WORD and counting:
                 for lane in range(0, size, LANES):
-                    add_to(entry_slopes, edges[edge, ENTRY] * width + lane, load(outer, at + lane) * spread(scale))
+                    add_to(
+                        entry_slopes,
+                        edges[edge, ENTRY] * width + lane,
+                        load(outer, at + lane) * spread(scale),
+                    )
     return posteriors, outer
 
 

@@ -21,16 +21,15 @@ SHARDS = 2  # fixed, so that sums are taken in the same order on any number of c
 
 
 class Schedule(NamedTuple):
-    split_passes: int = 5
-    merge_passes: int = 2
+    split_passes: int = 10
+    merge_passes: int = 4
     closing_passes: int = 2  # of batch EM
     parts: int = 8
     step: float = 0.7
-    noise: float = 0.3
+    noise: float = 0.1
     merged_share: float = 0.5
     rarest_row: float = 1e-3  # rows with a smaller expected count are dropped
-    learning: Smoothing = Smoothing(rules=0.01, words=0.1, word_prior=2, class_prior=5)
-    final: Smoothing = Smoothing(rules=0.01, words=0.1, word_prior=2, class_prior=5)
+    smoothing: Smoothing = Smoothing(rules=0.01, words=0.1, word_prior=2, class_prior=5)
 
 
 def expected_counts(
@@ -42,7 +41,9 @@ def expected_counts(
     """The E step: new counts laid out as `counts`, and the log likelihood of the batches."""
 
     def count(shard: int) -> tuple[np.ndarray, np.ndarray, float]:
-        rows, entries = (padded(np.broadcast_to(np.float32(0), t.shape)) for t in (counts.rows, counts.entries))
+        rows, entries = (
+            padded(np.broadcast_to(np.float32(0), t.shape)) for t in (counts.rows, counts.entries)
+        )
         likelihood = 0.0
         for graph, roots in batches[shard::SHARDS]:
             scores = inside(graph, grammar)
@@ -50,7 +51,9 @@ def expected_counts(
             likelihood += scores.log_scale[roots].sum()
         return rows, entries, likelihood
 
-    rows, entries, likelihood = (sum(rest, first) for first, *rest in zip(*mapper(count, range(SHARDS)), strict=True))
+    rows, entries, likelihood = (
+        sum(rest, first) for first, *rest in zip(*mapper(count, range(SHARDS)), strict=True)
+    )
     rows *= grammar.weights
     entries *= grammar.affinity
     return replace(counts, rows=rows, entries=entries), likelihood
@@ -83,7 +86,7 @@ class Refinement:
         """One more cycle."""
         counts = self.counts.split(random, schedule.noise)
         counts = fit(counts, schedule.split_passes, 0, random, schedule, threads)
-        target = _merge_targets(counts, counts.estimate(schedule.learning), schedule.merged_share)
+        target = _merge_targets(counts, counts.estimate(schedule.smoothing), schedule.merged_share)
         lineage = np.concatenate([self.ancestors[:, :, np.arange(target.shape[1]) // 2], target[None]])
         merged = replace(self, counts=counts)._projected(target, lineage)
         counts = fit(merged.counts, schedule.merge_passes, schedule.closing_passes, random, schedule, threads)
@@ -97,9 +100,9 @@ def fit(
     batches = counts.corpus.batches
     parts = max(1, min(schedule.parts, len(batches) // 4))
     with ThreadPoolExecutor(threads) as pool:
-        for done in range(passes * schedule.parts // parts):
+        for _ in range(passes * schedule.parts // parts):
             for part in np.array_split(random.permutation(len(batches)), parts):
-                grammar = counts.estimate(schedule.learning)
+                grammar = counts.estimate(schedule.smoothing)
                 new, _ = expected_counts(counts, grammar, [batches[k] for k in part], pool.map)
                 step = schedule.step if parts > 1 else 1
                 for table, old in ((new.rows, counts.rows), (new.entries, counts.entries)):
@@ -108,7 +111,7 @@ def fit(
                 counts = new
             counts = counts.without_rows_under(_cutoffs(counts, schedule.rarest_row))
         for _ in range(closing):
-            counts, _ = expected_counts(counts, counts.estimate(schedule.learning), batches, pool.map)
+            counts, _ = expected_counts(counts, counts.estimate(schedule.smoothing), batches, pool.map)
             counts = counts.without_rows_under(schedule.rarest_row)
     return counts
 

@@ -31,12 +31,16 @@ def shape(word: str) -> str:
 
 
 class Lexicon:
-    def __init__(self, contexts: list[str], first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> None:
+    def __init__(
+        self, contexts: list[str], first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray
+    ) -> None:
         """Context c owns entries first_entry[c]:first_entry[c + 1]. Context 0 is the widest class, with all tags."""
         self.contexts, self.first_entry, self.tags, self.counts = contexts, first_entry, tags, counts
         self.tag_count = int(first_entry[1])
         self._context_of = {context: index for index, context in enumerate(contexts)}
-        self.is_word = np.repeat([context.startswith(_WORD_MARK) for context in contexts], np.diff(first_entry))
+        self.is_word = np.repeat(
+            [context.startswith(_WORD_MARK) for context in contexts], np.diff(first_entry)
+        )
         self._tag_tokens = np.bincount(tags, counts * self.is_word, self.tag_count)
         self._analyse = lru_cache(CACHED_WORDS)(self._analyse_afresh)
         self._class = lru_cache(CACHED_WORDS)(self._class_afresh)
@@ -91,7 +95,9 @@ class Lexicon:
     def known_classes(self, key: str) -> tuple[str, ...]:
         return tuple(context for context in self.classes(key) if context in self._context_of)
 
-    def _narrow(self, wider: tuple[np.ndarray, np.ndarray], context: str, prior: float) -> tuple[np.ndarray, ...]:
+    def _narrow(
+        self, wider: tuple[np.ndarray, np.ndarray], context: str, prior: float
+    ) -> tuple[np.ndarray, ...]:
         own = self.entries(context)
         entries, shares = wider[0].copy(), wider[1] * prior
         entries[self.tags[own]] = np.arange(own.start, own.stop)
@@ -113,11 +119,18 @@ class Lexicon:
 
     def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Three (words, tags) arrays: the entry to use, log P(word | tag), and P(tag | word)."""
-        rows = np.frombuffer(b"".join(map(self._analyse, _keys(words))), np.float32).reshape(len(words), 3, -1)
+        rows = np.frombuffer(b"".join(map(self._analyse, _keys(words))), np.float32).reshape(
+            len(words), 3, -1
+        )
         return rows[:, 0].view(np.int32).copy(), rows[:, 1].copy(), rows[:, 2].copy()
 
     def state(self) -> dict[str, Any]:
-        return {"contexts": self.contexts, "first_entry": self.first_entry, "tags": self.tags, "counts": self.counts}
+        return {
+            "contexts": self.contexts,
+            "first_entry": self.first_entry,
+            "tags": self.tags,
+            "counts": self.counts,
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.contexts, self.first_entry, self.tags, self.counts)

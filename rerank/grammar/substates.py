@@ -31,7 +31,10 @@ class Grammar(NamedTuple):
     def state(self) -> dict[str, Any]:
         used = self.sizes.max()
         tables = {"weights": self.weights, "affinity": self.affinity}
-        roots = {name: (table[:, :used] ** (1 / _STORED_POWER)).astype(np.float16) for name, table in tables.items()}
+        roots = {
+            name: (table[:, :used] ** (1 / _STORED_POWER)).astype(np.float16)
+            for name, table in tables.items()
+        }
         return {"sizes": self.sizes, "first_row": self.first_row, "children": self.children, **roots}
 
     @classmethod
@@ -45,7 +48,8 @@ class Grammar(NamedTuple):
             and (np.diff(first_row) >= 0).all()
             and children.shape == (first_row[-1], 2)
             and (children < sizes.max()).all()
-            and (weights.shape, affinity.shape) == ((len(children), sizes.max()), (len(lexicon.tags), sizes.max()))
+            and (weights.shape, affinity.shape)
+            == ((len(children), sizes.max()), (len(lexicon.tags), sizes.max()))
         )
         if not sound:
             raise ValueError("a grammar's tables do not fit its rules")

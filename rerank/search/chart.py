@@ -13,7 +13,6 @@ from rerank.base.kernels import inlined, kernel
 from rerank.base.lanes import LANES, add_to, aligned_zeros, load, spread, store
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.inside_outside import IMPOSSIBLE
-from rerank.grammar.substates import Grammar
 
 
 class ChartGrammar(NamedTuple):
@@ -26,21 +25,29 @@ class ChartGrammar(NamedTuple):
     step_weights: np.ndarray  # float32
 
     @classmethod
-    def of(cls, backbone: Backbone, plain: Grammar) -> "ChartGrammar":
-        weights = np.bincount(plain.row_rules, plain.weights[:, 0], len(backbone.rules)).astype(np.float32)
+    def of(cls, backbone: Backbone, rule_probabilities: np.ndarray) -> "ChartGrammar":
+        weights = rule_probabilities.astype(np.float32)
         parents, left, right = backbone.binary.T
         rules = np.column_stack([parents, backbone.pair_of[left, right]])
         order = np.argsort(rules[:, 1], kind="stable")
         step_weights = np.concatenate([np.ones(len(backbone.names), np.float32), weights[len(rules) :]])
         return cls(
-            len(backbone.names), backbone.root, backbone.pairs, rules[order], weights[order], backbone.steps, step_weights
+            len(backbone.names),
+            backbone.root,
+            backbone.pairs,
+            rules[order],
+            weights[order],
+            backbone.steps,
+            step_weights,
         )
 
 
 class Gates(NamedTuple):
     """Which steps each span may take."""
 
-    kinds: np.ndarray  # int32 (words + 1, words + 1), by start and end: a row of `allowed`. Empty if all is free
+    kinds: (
+        np.ndarray
+    )  # int32 (words + 1, words + 1), by start and end: a row of `allowed`. Empty if all is free
     allowed: np.ndarray  # float32 (kinds, steps): 1 or 0
 
 
@@ -98,7 +105,11 @@ def _prepare(chart: _Chart, grammar: ChartGrammar, gates: Gates, width: int, sta
         return
     for split in range(1, width):
         store(factors, split * LANES, spread(0))
-        left_at, right_at, own_at = level[split] + start, level[width - split] + start + split, level[width] + start
+        left_at, right_at, own_at = (
+            level[split] + start,
+            level[width - split] + start + split,
+            level[width] + start,
+        )
         for lane in range(spans):
             gap = log_scale[left_at + lane] + log_scale[right_at + lane] - log_scale[own_at + lane]
             if -60 < gap < 80:
@@ -117,7 +128,11 @@ def _prepare(chart: _Chart, grammar: ChartGrammar, gates: Gates, width: int, sta
 def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
     words, tags, row, level, lower, upper, log_scale, _, left, right, gate = chart
     symbols, _, pairs, rules, rule_weights, steps, _ = grammar
-    sums, below, above = aligned_zeros(len(pairs) * LANES), aligned_zeros(symbols * LANES), aligned_zeros(symbols * LANES)
+    sums, below, above = (
+        aligned_zeros(len(pairs) * LANES),
+        aligned_zeros(symbols * LANES),
+        aligned_zeros(symbols * LANES),
+    )
     shrink = aligned_zeros(LANES)
     for width in range(1, words + 1):
         lowest = 0 if width == 1 else tags
@@ -127,7 +142,9 @@ def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
                 largest = IMPOSSIBLE
                 for split in range(1, width):
                     at = start + lane
-                    largest = max(largest, log_scale[level[split] + at] + log_scale[level[width - split] + at + split])
+                    largest = max(
+                        largest, log_scale[level[split] + at] + log_scale[level[width - split] + at + split]
+                    )
                 log_scale[cell + lane] = largest
             _prepare(chart, grammar, gates, width, start)
             for symbol in range(lowest, symbols):
@@ -140,10 +157,16 @@ def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
                     first, last = _splits(tags, pairs[pair, 0], pairs[pair, 1], width)
                     both = spread(0)
                     for split in range(first, last):
-                        both = both + load(left, left_at + split * LANES) * load(right, right_at + split * LANES)
+                        both = both + load(left, left_at + split * LANES) * load(
+                            right, right_at + split * LANES
+                        )
                     store(sums, pair * LANES, both)
                 for rule in range(len(rules)):
-                    add_to(below, rules[rule, 0] * LANES, spread(rule_weights[rule]) * load(sums, rules[rule, 1] * LANES))
+                    add_to(
+                        below,
+                        rules[rule, 0] * LANES,
+                        spread(rule_weights[rule]) * load(sums, rules[rule, 1] * LANES),
+                    )
             mass = spread(0)
             for step in range(len(steps)):
                 if steps[step, 1] >= lowest:
@@ -156,7 +179,9 @@ def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
                 possible = lane < spans and norm > 1e-30
                 shrink[lane] = 1 / norm if possible else 0
                 if lane < spans:
-                    log_scale[cell + lane] = log_scale[cell + lane] + math.log(norm) if possible else IMPOSSIBLE
+                    log_scale[cell + lane] = (
+                        log_scale[cell + lane] + math.log(norm) if possible else IMPOSSIBLE
+                    )
             for symbol in range(lowest, symbols):  # spare lanes put zeros in cells that come later
                 store(lower, row[symbol] + cell, load(below, symbol * LANES) * load(shrink, 0))
                 store(upper, row[symbol] + cell, load(above, symbol * LANES) * load(shrink, 0))
@@ -172,7 +197,11 @@ def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: floa
     sums, below = aligned_zeros(len(pairs) * LANES), aligned_zeros(symbols * LANES)
     to_left, to_right = aligned_zeros(len(left)), aligned_zeros(len(right))
     posteriors = aligned_zeros(len(steps) * LANES)
-    places, inners, outers = np.empty((room, 3), np.int32), np.empty(room, np.float32), np.empty(room, np.float32)
+    places, inners, outers = (
+        np.empty((room, 3), np.int32),
+        np.empty(room, np.float32),
+        np.empty(room, np.float32),
+    )
     for width in range(words, 0, -1):
         lowest = 0 if width == 1 else tags
         for start in range((words - width) // LANES * LANES, -1, -LANES):
@@ -189,15 +218,25 @@ def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: floa
                 for step in range(len(steps)):
                     if posteriors[step * LANES + lane] > threshold and steps[step, 1] >= lowest and room > 0:
                         room -= 1
-                        places[room, 0], places[room, 1], places[room, 2] = start + lane, start + lane + width, step
-                        inners[room] = math.log(upper[row[steps[step, 0]] + cell + lane]) + log_scale[cell + lane]
+                        places[room, 0], places[room, 1], places[room, 2] = (
+                            start + lane,
+                            start + lane + width,
+                            step,
+                        )
+                        inners[room] = (
+                            math.log(upper[row[steps[step, 0]] + cell + lane]) + log_scale[cell + lane]
+                        )
                         outers[room] = math.log(below[steps[step, 1] * LANES + lane]) - log_scale[cell + lane]
             if width == 1:
                 continue
             for pair in range(len(pairs)):
                 store(sums, pair * LANES, spread(0))
             for rule in range(len(rules)):
-                add_to(sums, rules[rule, 1] * LANES, spread(rule_weights[rule]) * load(below, rules[rule, 0] * LANES))
+                add_to(
+                    sums,
+                    rules[rule, 1] * LANES,
+                    spread(rule_weights[rule]) * load(below, rules[rule, 0] * LANES),
+                )
             for at in range(0, _slot(tags, symbols, width, 0), LANES):
                 store(to_left, at, spread(0))
                 store(to_right, at, spread(0))
@@ -216,7 +255,11 @@ def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: floa
                     add_to(outer, row[symbol] + level[split] + start, share)
                 at = _slot(tags, symbol, width, width - 1)
                 for split in range(width - 1 if symbol < tags else 1, width):
-                    add_to(outer, row[symbol] + level[width - split] + start + split, load(to_right, at + split * LANES))
+                    add_to(
+                        outer,
+                        row[symbol] + level[width - split] + start + split,
+                        load(to_right, at + split * LANES),
+                    )
     return OpenSteps(places[room:], inners[room:], outers[room:])
 
 
@@ -237,11 +280,19 @@ def _for_sentence(grammar: ChartGrammar, present: np.ndarray) -> ChartGrammar:
         weights[kept] = grammar.rule_weights[rule]
         kept += rules[kept, 1] >= 0
     return ChartGrammar(
-        grammar.symbols, grammar.root, pairs[:kept_pairs], rules[:kept], weights[:kept], grammar.steps, grammar.step_weights
+        grammar.symbols,
+        grammar.root,
+        pairs[:kept_pairs],
+        rules[:kept],
+        weights[:kept],
+        grammar.steps,
+        grammar.step_weights,
     )
 
 
-def open_steps(grammar: ChartGrammar, tag_weights: np.ndarray, gates: Gates, threshold: float) -> OpenSteps | None:
+def open_steps(
+    grammar: ChartGrammar, tag_weights: np.ndarray, gates: Gates, threshold: float
+) -> OpenSteps | None:
     """The steps whose posterior is above the threshold, or None if the sentence has no parse.
 
     tag_weights: float32 (words, tags), P(word | tag), or 0 for a tag that is ruled out.

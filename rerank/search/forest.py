@@ -23,7 +23,9 @@ class Joins(NamedTuple):
 
     @classmethod
     def of(cls, backbone: Backbone, log_weights: np.ndarray) -> "Joins":
-        return cls(backbone.root, backbone.steps, backbone.pair_of, backbone.rule_of, log_weights.astype(np.float32))
+        return cls(
+            backbone.root, backbone.steps, backbone.pair_of, backbone.rule_of, log_weights.astype(np.float32)
+        )
 
 
 @inlined
@@ -36,7 +38,12 @@ def _put(edges: np.ndarray, edge: int, rule: int, left: int, right: int, entry: 
 
 @kernel
 def _join(
-    joins: Joins, opened: OpenSteps, entries: np.ndarray, tag_log_weights: np.ndarray, cutoff: float, room: int
+    joins: Joins,
+    opened: OpenSteps,
+    entries: np.ndarray,
+    tag_log_weights: np.ndarray,
+    cutoff: float,
+    room: int,
 ) -> tuple[Hypergraph, int]:
     """The forest, and how many edges it needs. If that is more than `room`, the forest is useless."""
     root, steps, pair_of, rule_of, log_weights = joins
@@ -60,7 +67,10 @@ def _join(
         for split in range(start + 1, end):
             for left in range(uppers[start, split, 0], uppers[start, split, 1]):
                 for right in range(uppers[split, end, 0], uppers[split, end, 1]):
-                    score, pair = item_inner[left] + item_inner[right], pair_of[items[left, 0], items[right, 0]]
+                    score, pair = (
+                        item_inner[left] + item_inner[right],
+                        pair_of[items[left, 0], items[right, 0]],
+                    )
                     if pair >= 0 and score + best_outer > cutoff:
                         if pairs == len(children):
                             children, child_scores = _doubled(children, child_scores)
@@ -105,7 +115,10 @@ def _join(
 
 @kernel
 def _doubled(children: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    more_children, more_scores = np.empty((2 * len(scores), 3), np.int32), np.empty(2 * len(scores), np.float32)
+    more_children, more_scores = (
+        np.empty((2 * len(scores), 3), np.int32),
+        np.empty(2 * len(scores), np.float32),
+    )
     for k in range(len(scores)):
         more_scores[k] = scores[k]
         for column in range(3):
@@ -150,4 +163,6 @@ def pruned(forest: Hypergraph, posteriors: np.ndarray, threshold: float) -> tupl
             new_first[kept_items] = kept
     if number[len(items) - 1] == lost:
         kept_items = kept = 0
-    return Hypergraph(new_items[:kept_items], new_first[: kept_items + 1], new_edges[:kept], new_bonus[:kept]), source[:kept]
+    return Hypergraph(
+        new_items[:kept_items], new_first[: kept_items + 1], new_edges[:kept], new_bonus[:kept]
+    ), source[:kept]

@@ -70,7 +70,12 @@ def k_best(forest: Hypergraph, weights: np.ndarray, k: int) -> Derivations:
         stack[0], depth = roots[found - 1], 1
         while depth:
             row = stack[depth - 1]
-            item, edge, left, right = table[row, _ITEM], table[row, _EDGE], table[row, _LEFT], table[row, _RIGHT]
+            item, edge, left, right = (
+                table[row, _ITEM],
+                table[row, _EDGE],
+                table[row, _LEFT],
+                table[row, _RIGHT],
+            )
             # The left child moves on only beside the best right child, so no pair of children comes twice.
             moves_left = left >= 0 and right <= goal
             if right >= 0 and table[right, _NEXT] == _NOT_YET:
@@ -91,11 +96,15 @@ def k_best(forest: Hypergraph, weights: np.ndarray, k: int) -> Derivations:
                 _write(table, used, item, edge, table[left, _NEXT], right)
                 used += 1
             for new in range(fresh, used):
-                scores[new] = weights[table[new, _EDGE]] + scores[table[new, _LEFT]] + scores[table[new, _RIGHT]]
+                scores[new] = (
+                    weights[table[new, _EDGE]] + scores[table[new, _LEFT]] + scores[table[new, _RIGHT]]
+                )
                 heaps[item] = _merge(table, scores, heaps[item], new)
             best = table[row, _NEXT] = heaps[item]
             if best != _NONE:
-                heaps[item] = _merge(table, scores, np.int64(table[best, _HEAP_LEFT]), np.int64(table[best, _HEAP_RIGHT]))
+                heaps[item] = _merge(
+                    table, scores, np.int64(table[best, _HEAP_LEFT]), np.int64(table[best, _HEAP_RIGHT])
+                )
             depth -= 1
         roots[found] = table[roots[found - 1], _NEXT]
         if roots[found] == _NONE:
@@ -112,7 +121,10 @@ def k_best(forest: Hypergraph, weights: np.ndarray, k: int) -> Derivations:
             size += 1
     number[used] = -1
     graph = Hypergraph(
-        np.empty((size, 3), np.int32), np.empty(size + 1, np.int32), np.empty((size, 4), np.int32), np.empty(size, np.float32)
+        np.empty((size, 3), np.int32),
+        np.empty(size + 1, np.int32),
+        np.empty((size, 4), np.int32),
+        np.empty(size, np.float32),
     )
     source = np.empty(size, np.int32)
     graph.first_edge[0] = size = 0
@@ -122,7 +134,10 @@ def k_best(forest: Hypergraph, weights: np.ndarray, k: int) -> Derivations:
             for column in range(3):
                 graph.items[size, column] = items[table[row, _ITEM], column]
             graph.edges[size, RULE], graph.edges[size, ENTRY] = edges[edge, RULE], edges[edge, ENTRY]
-            graph.edges[size, LEFT], graph.edges[size, RIGHT] = number[table[row, _LEFT]], number[table[row, _RIGHT]]
+            graph.edges[size, LEFT], graph.edges[size, RIGHT] = (
+                number[table[row, _LEFT]],
+                number[table[row, _RIGHT]],
+            )
             graph.bonus[size], source[size] = bonus[edge], edge
             size += 1
             graph.first_edge[size] = size

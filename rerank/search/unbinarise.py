@@ -24,15 +24,23 @@ def _write_trees(
     for rank in range(len(roots)):
         bounds[rank + 1] = bounds[rank] + sizes[roots[rank]]
     nodes = np.empty((bounds[-1], 4), np.int32)
-    stack = np.empty((items[roots[0], ITEM_END] + 1, 2), np.int32)  # right children still to write, and their parents
+    stack = np.empty(
+        (items[roots[0], ITEM_END] + 1, 2), np.int32
+    )  # right children still to write, and their parents
     row = 0
     for rank in range(len(roots)):
         item, parent, depth = roots[rank], -1, 0
         while item >= 0:
             rule, left, right = edges[item, RULE], edges[item, LEFT], edges[item, RIGHT]
             for k in range(sizes[item] - sizes[left] - sizes[right]):
-                nodes[row, 0] = above[first_above[rule] + k] if rule >= 0 and right < 0 else items[item, SYMBOL]
-                nodes[row, 1], nodes[row, 2], nodes[row, 3] = items[item, ITEM_START], items[item, ITEM_END], parent
+                nodes[row, 0] = (
+                    above[first_above[rule] + k] if rule >= 0 and right < 0 else items[item, SYMBOL]
+                )
+                nodes[row, 1], nodes[row, 2], nodes[row, 3] = (
+                    items[item, ITEM_START],
+                    items[item, ITEM_END],
+                    parent,
+                )
                 parent = row - bounds[rank]
                 row += 1
             if right >= 0:

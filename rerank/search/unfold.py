@@ -22,7 +22,11 @@ def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple
         return 1.0, x, 0
     for row in range(grammar.first_row[rule], grammar.first_row[rule + 1]):
         if grammar.weights[row, x] > 0:
-            return grammar.weights[row, x], np.int64(grammar.children[row, 0]), np.int64(grammar.children[row, 1])
+            return (
+                grammar.weights[row, x],
+                np.int64(grammar.children[row, 0]),
+                np.int64(grammar.children[row, 1]),
+            )
     return 0.0, 0, 0
 
 
@@ -54,7 +58,10 @@ def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray
             for edge in range(first_edge[item], first_edge[item + 1]):
                 probability, y, z = _expansion(forest, grammar, edge, x)
                 new_edges[new, RULE], new_edges[new, ENTRY] = edges[edge, RULE], edges[edge, ENTRY]
-                new_edges[new, LEFT], new_edges[new, RIGHT] = number[edges[edge, LEFT], y], number[edges[edge, RIGHT], z]
+                new_edges[new, LEFT], new_edges[new, RIGHT] = (
+                    number[edges[edge, LEFT], y],
+                    number[edges[edge, RIGHT], z],
+                )
                 new_bonus[new], source[new] = bonus[edge], edge
                 weights[new] = math.log(max(probability, 1e-30)) + bonus[edge]
                 new += 1

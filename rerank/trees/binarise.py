@@ -51,6 +51,10 @@ def labelled_spans(tree: FlatTree) -> list[tuple[int, int, tuple[str, ...]]]:
     labels = [tree.names[label] for label in tree.nodes[:, LABEL].tolist()]
     starts, ends = tree.nodes[:, START].tolist(), tree.nodes[:, END].tolist()
     return [
-        (starts[top], end, tuple(labels[top : bottom + 1]) if end == ends[top] else (PARTIAL_MARK + labels[top],))
+        (
+            starts[top],
+            end,
+            tuple(labels[top : bottom + 1]) if end == ends[top] else (PARTIAL_MARK + labels[top],),
+        )
         for top, bottom, end, _, _ in binarise(tree.nodes).tolist()
     ]

@@ -59,7 +59,9 @@ class NBest:
     names: tuple[str, ...]
     nodes: np.ndarray  # int32 (nodes of all candidates, 4)
     bounds: np.ndarray  # int32 (candidates + 1,): candidate k is nodes[bounds[k]:bounds[k + 1]]
-    scores: dict[str, np.ndarray] = field(default_factory=dict)  # each float64 (candidates,), higher is better
+    scores: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # each float64 (candidates,), higher is better
 
     @classmethod
     def of(cls, trees: Sequence[FlatTree], scores: dict[str, np.ndarray] | None = None) -> "NBest":

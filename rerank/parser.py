@@ -1,0 +1,276 @@
+"""The parser as users hold it: text in, ranked trees out."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.resources import files
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rerank.base.errors import InputError
+from rerank.base.files import PathLike
+from rerank.base.parallel import executor_for, in_order, read_ahead, usable_cores
+from rerank.candidates import LIST_SIZE, Proposer
+from rerank.cluster import capacity, shared
+from rerank.features.extraction import FeatureFunction
+from rerank.formats.model_file import read_model, write_model
+from rerank.formats.result import Result
+from rerank.grammar.listing import rule_lines
+from rerank.reranker import FOREIGN, Reranker
+from rerank.search.constraints import Constraints, Labels
+from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
+from rerank.text.sentence import Sentence
+from rerank.text.spelling import spell
+from rerank.text.tokeniser import Tokeniser
+from rerank.trees.brackets import write_tree
+from rerank.trees.flat import NBest
+from rerank.trees.interop import as_flat
+
+SHIPPED = ("english", "biomedical")
+MAX_LIST_SIZE = 10_000
+SENTENCES_A_BATCH = 16
+
+SentenceLike = str | Iterable[str] | Sentence
+
+
+class _Options(NamedTuple):
+    n: int
+    first_stage: bool
+    beam: float | None
+
+    def checked(self) -> "_Options":
+        if not 1 <= self.n <= MAX_LIST_SIZE:
+            raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {self.n}")
+        if self.beam is not None and not self.beam > 0:
+            raise InputError(f"the beam must be above 0, not {self.beam}")
+        return self
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parser:
+    """Made by `rerank.load` or `rerank.train`. Threads may share one."""
+
+    tokeniser: Tokeniser
+    proposer: Proposer | None  # None in a model that was trained on another parser's lists
+    reranker: Reranker
+    card: dict[str, Any]
+
+    def parse(
+        self,
+        sentence: SentenceLike,
+        n: int = LIST_SIZE,
+        first_stage: bool = False,
+        beam: float | None = None,
+        tags: Mapping[int, Labels] | None = None,
+        spans: Iterable[tuple[int, int, Labels]] | None = None,
+    ) -> Result:
+        """Parse one sentence, given as a string or as tokens, into at most n trees.
+
+        `tags` maps token positions to tags, and `spans` lists (start, end, label or None). Every parse obeys them.
+        """
+        options = _Options(n, first_stage, beam).checked()
+        return self._explainable(self._parse(self._sentence(sentence), options, tags, spans), options)
+
+    def parse_many(
+        self,
+        sentences: Iterable[SentenceLike],
+        n: int = LIST_SIZE,
+        first_stage: bool = False,
+        beam: float | None = None,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> Iterator[Result]:
+        """Lazily, in order, on all cores or on the given executor."""
+        if isinstance(sentences, str):
+            raise TypeError("parse_many takes many sentences; for running text use parse_text")
+        remaining = map(self._sentence, sentences)
+        batches = iter(lambda: list(islice(remaining, SENTENCES_A_BATCH)), [])
+        options = _Options(n, first_stage, beam).checked()
+        return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
+
+    def parse_text(self, prose: str, **options: Any) -> list[Result]:
+        """One result for each sentence, with offsets into `prose`. The options are those of `parse_many`."""
+        return list(self.parse_many(self.tokeniser.sentences(prose), **options))
+
+    def parse_batches(
+        self,
+        batches: Iterable[list[Sentence]],
+        n: int = LIST_SIZE,
+        first_stage: bool = False,
+        beam: float | None = None,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> Generator[list[Result], None, None]:
+        """For streams: a finished batch comes out even while `batches` is waiting for more input."""
+        return self._run(batches, _Options(n, first_stage, beam).checked(), jobs, executor, True)
+
+    def rerank(self, trees: Iterable[Any] | NBest) -> Result:
+        """Rank any trees over the same words. A tree that is given twice counts once."""
+        nbest = _as_list(trees)
+        first_ranks = {write_tree(nbest[rank]): rank for rank in reversed(range(len(nbest)))}
+        distinct = nbest.take(np.array(sorted(first_ranks.values())))
+        result = self._ranked(Sentence.of(nbest.words), self._scored(distinct))
+        return self._explainable(result, _Options(len(nbest), False, None))
+
+    def features(self, trees: Iterable[Any] | NBest) -> Any:
+        """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
+        return self.reranker.matrix(self._scored(_as_list(trees)))
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self._search.first_stage.backbone.tags
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._search.first_stage.backbone.phrases
+
+    def rules(self) -> list[str]:
+        """The unannotated rules, with their probabilities."""
+        return rule_lines(self._search.first_stage.backbone, self._search.first_stage.plain)
+
+    def save(self, path: PathLike) -> None:
+        write_model(
+            path,
+            {
+                "card": self.card,
+                "tokeniser": self.tokeniser.state(),
+                "proposer": self.proposer and self.proposer.state(),
+                "reranker": self.reranker.state(),
+            },
+        )
+
+    def __repr__(self) -> str:
+        return f"<Parser {self.card.get('name', '')} preset={self.card.get('preset')}>"
+
+    @property
+    def _search(self) -> Proposer:
+        if self.proposer is None:
+            raise InputError(
+                "this model has no grammar: it only reranks lists (`rerank pick`, `Parser.rerank`)"
+            )
+        return self.proposer
+
+    def _sentence(self, sentence: SentenceLike) -> Sentence:
+        if isinstance(sentence, Sentence):
+            return sentence
+        return self.tokeniser.sentence(sentence) if isinstance(sentence, str) else Sentence.of(sentence)
+
+    def _parse(
+        self,
+        sentence: Sentence,
+        options: _Options,
+        tags: Mapping[int, Labels] | None = None,
+        spans: Iterable[tuple[int, int, Labels]] | None = None,
+    ) -> Result:
+        stage, words, constraints = self._search.first_stage, sentence.words, UNCONSTRAINED
+        if tags or spans or sentence.tags:
+            constraints = Constraints.checked(
+                stage.backbone, len(words), tags or sentence.tags or {}, spans or ()
+            )
+        if not words:
+            return Result(sentence, "empty")
+        nbest = stage.nbest(words, max(options.n, LIST_SIZE), options.beam, constraints)
+        if nbest is None:
+            flat = stage.fallback(words, constraints)
+            return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
+        if options.first_stage:
+            scores, mass = (
+                nbest.scores[stage.ranking],
+                np.exp(nbest.scores["logprob"] - nbest.scores["logprob"].max()),
+            )
+            result = Result(sentence, "ok", nbest, scores, mass / mass.sum())
+        else:
+            result = self._ranked(sentence, self._search.with_dense_scores(nbest))
+        if options.n >= len(nbest):
+            return result
+        assert result.candidates
+        n = options.n
+        return Result(
+            sentence, "ok", result.candidates.take(np.arange(n)), result.scores[:n], result.probabilities[:n]
+        )
+
+    def _ranked(self, sentence: Sentence, nbest: NBest) -> Result:
+        scores = self.reranker.score(nbest)
+        order = np.argsort(-scores, kind="stable")
+        return Result(
+            sentence, "ok", nbest.take(order), scores[order], self.reranker.probabilities(scores)[order]
+        )
+
+    def _explainable(self, result: Result, options: _Options) -> Result:
+        """Done last, and in the caller's process, so that no result drags the model across a network."""
+        if options.first_stage or len(result.scores) < 2:
+            return result
+        assert result.candidates
+        return replace(result, explain=partial(self.reranker.explain, result.candidates, 0, 1))
+
+    def _scored(self, nbest: NBest) -> NBest:
+        """Given trees, with our own columns in place of any that they came with."""
+        foreign = {name: column for name, column in nbest.scores.items() if name == FOREIGN}
+        nbest = replace(nbest, words=spell(nbest.words), scores=foreign)
+        if self.proposer is None:
+            return nbest
+        if len(nbest.words) > MAX_WORDS:
+            return replace(nbest, scores=foreign | dict.fromkeys(self.reranker.columns, np.zeros(len(nbest))))
+        return self.proposer.with_dense_scores(self.proposer.first_stage.rescored(nbest))
+
+    def _run(
+        self,
+        batches: Iterable[list[Sentence]],
+        options: _Options,
+        jobs: int | None,
+        executor: Executor | None,
+        waits: bool,
+    ) -> Generator[list[Result], None, None]:
+        jobs = jobs or usable_cores()
+        if jobs == 1 and executor is None:
+            for batch in batches:
+                yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]
+            return
+        with executor_for(jobs, executor) as pool:
+            parser, ahead = shared(pool, self), 2 * capacity(pool, jobs)
+            futures = (pool.submit(_parse_batch, parser, batch, options) for batch in batches)
+            with closing(read_ahead(futures, ahead) if waits else futures) as source:
+                finished = (future.result() for future in source) if waits else in_order(source, ahead)
+                for results in finished:
+                    yield [self._explainable(result, options) for result in results]
+
+
+def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> list[Result]:
+    return [parser._parse(sentence, options) for sentence in batch]
+
+
+def _as_list(trees: Iterable[Any] | NBest) -> NBest:
+    if isinstance(trees, NBest):
+        return trees
+    flat = [as_flat(tree) for tree in trees]
+    if not flat:
+        raise InputError("there are no trees to rank")
+    for number, tree in enumerate(flat, 1):
+        if list(tree.words) != list(flat[0].words):
+            raise InputError(f"tree {number} has other words than tree 1")
+    return NBest.of(flat)
+
+
+def load(model: PathLike = "english", features: Sequence[FeatureFunction] = ()) -> Parser:
+    """Open a shipped model by name, or a model file. `features` are the functions that it was trained with."""
+    path = str(files("rerank.grammars") / f"{model}.model") if model in SHIPPED else model
+    if not os.path.exists(path):
+        raise InputError(f"{model}: no such model file (the shipped models are {' and '.join(SHIPPED)})")
+    state = read_model(path)
+    try:
+        proposer = Proposer.from_state(state["proposer"]) if state["proposer"] else None
+        reranker = Reranker.from_state(state["reranker"], features)
+        parser = Parser(Tokeniser.from_state(state["tokeniser"]), proposer, reranker, dict(state["card"]))
+        if not set(reranker.columns) <= {FOREIGN, *(proposer.columns if proposer else ())}:
+            raise ValueError("the reranker weighs a score that nothing in the model gives")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise InputError(f"{path}: damaged model: {cause}") from None
+    return parser

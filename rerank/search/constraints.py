@@ -1,0 +1,79 @@
+"""Tags and spans that every parse of a sentence must have."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from numbers import Integral
+
+import numpy as np
+
+from rerank.grammar.backbone import Backbone
+from rerank.search.chart import Gates
+from rerank.trees.flat import ROOT_LABEL
+
+Labels = str | Collection[str] | None
+_FREE, _CLOSED = range(2)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    tags: dict[int, list[int]]  # word -> the symbols that it may have
+    spans: list[tuple[int, int, list[int]]]  # start, end, and symbols of which the span must have one
+
+    @classmethod
+    def checked(
+        cls,
+        backbone: Backbone,
+        words: int,
+        tags: Mapping[int, Labels],
+        spans: Iterable[tuple[int, int, Labels]],
+    ) -> "Constraints":
+        allowed = {}
+        for position, wanted in tags.items():
+            if not isinstance(position, Integral) or not 0 <= position < words:
+                raise ValueError(f"there is no token {position!r} in a sentence of {words} tokens")
+            if wanted:
+                allowed[int(position)] = _symbols("tag", wanted, backbone.tags, 0)
+        any_phrase = [phrase for phrase in backbone.phrases if phrase != ROOT_LABEL] or ROOT_LABEL
+        required = []
+        for start, end, wanted in spans:
+            if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= start < end <= words):
+                raise ValueError(f"span ({start}, {end}) is empty or outside a sentence of {words} tokens")
+            symbols = _symbols("label", wanted or any_phrase, backbone.phrases, len(backbone.tags))
+            if backbone.root not in symbols:
+                required.append((int(start), int(end), symbols))
+            elif end - start < words and wanted:
+                raise ValueError(
+                    f"span ({start}, {end}) cannot be {ROOT_LABEL}, which only the whole sentence is"
+                )
+        required.sort(key=lambda span: (span[0], -span[1]))
+        for (start, end, _), (later_start, later_end, _) in combinations(required, 2):
+            if start < later_start < end < later_end:
+                raise ValueError(f"spans ({start}, {end}) and ({later_start}, {later_end}) cross")
+        return cls(allowed, required)
+
+    def open_tags(self, likely: np.ndarray) -> np.ndarray:
+        """bool (words, tags): the likely tags, except where the caller has chosen."""
+        for position, symbols in self.tags.items():
+            likely[position] = False
+            likely[position, symbols] = True
+        return likely
+
+    def gates(self, backbone: Backbone, words: int) -> Gates:
+        """A binary tree that has no span crossing a given one has that span too."""
+        kinds = np.full((words + 1, words + 1), _FREE, np.int32)
+        allowed = [np.ones(len(backbone.steps), bool), np.zeros(len(backbone.steps), bool)]
+        for start, end, symbols in self.spans:
+            kinds[:start, start + 1 : end] = kinds[start + 1 : end, end + 1 :] = _CLOSED
+            has_label = np.array([not set(step).isdisjoint(symbols) for step in backbone.step_symbols])
+            allowed.append(allowed[kinds[start, end]] & has_label)
+            kinds[start, end] = len(allowed) - 1
+        return Gates(kinds, np.array(allowed, np.float32))
+
+
+def _symbols(kind: str, wanted: str | Collection[str], known: tuple[str, ...], first: int) -> list[int]:
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    for name in names:
+        if name not in known:
+            raise ValueError(f"unknown {kind} {name!r}: the model has {' '.join(known)}")
+    return [first + known.index(name) for name in names]

@@ -1,0 +1,57 @@
+"""Additive scores for a forest's edges, from their posteriors under the grammars of a product."""
+
+import math
+
+import numpy as np
+
+from rerank.base.kernels import kernel
+from rerank.grammar.hypergraph import ITEM_END, ITEM_START, LEFT, RIGHT, RULE, SYMBOL, Hypergraph
+
+# variational: log P(edge | its item). These make a distribution over trees, whose best 50 are the most varied.
+# max_rule: log P(edge), whose best tree is the more accurate (both: Petrov and Klein 2007).
+# span_posterior: for each bracket, its posterior less a half, so the sum is the expected gain in brackets.
+EDGE_COLUMNS = ("variational", "max_rule", "span_posterior")
+LEAST_POSTERIOR = 1e-7
+_OUTSIDE_FOREST = (-4.0, -10.0, -0.25)
+
+
+@kernel
+def edge_scores(forest: Hypergraph, posteriors: np.ndarray, labels: int) -> np.ndarray:
+    """float64 (EDGE_COLUMNS, edges), averaged over grammars. posteriors: float32 (grammars, edges)."""
+    items, first_edge, edges, _ = forest
+    grammars = len(posteriors)
+    scores = np.zeros((3, len(edges)))
+    for item in range(len(items)):
+        first, last = first_edge[item], first_edge[item + 1]
+        item_product, item_mean = 1.0, 0.0
+        for grammar in range(grammars):
+            own = 0.0
+            for edge in range(first, last):
+                own += max(posteriors[grammar, edge], LEAST_POSTERIOR)
+            item_product *= own
+            item_mean += own / grammars
+        log_item = math.log(item_product) / grammars
+        for edge in range(first, last):
+            product, mean = 1.0, 0.0
+            for grammar in range(grammars):
+                product *= max(posteriors[grammar, edge], LEAST_POSTERIOR)
+                mean += posteriors[grammar, edge] / grammars
+            scores[1, edge] = log_item if last == first + 1 else math.log(product) / grammars
+            scores[0, edge] = scores[1, edge] - log_item
+            if edges[edge, RULE] >= 0 and items[item, SYMBOL] < labels:
+                scores[2, edge] = (item_mean if edges[edge, RIGHT] >= 0 else mean) - 0.5
+    return scores
+
+
+def looked_up(forest: Hypergraph, scores: np.ndarray, trees: Hypergraph) -> np.ndarray:
+    """The forest's scores for the edges of given trees, with a fixed penalty for those that it lacks."""
+    known = {key: edge for edge, key in enumerate(_anchored_rules(forest))}
+    found = [known.get(key, -1) for key in _anchored_rules(trees)]
+    return np.ascontiguousarray(np.column_stack([scores, _OUTSIDE_FOREST])[:, found])
+
+
+def _anchored_rules(graph: Hypergraph) -> list[tuple[int, ...]]:
+    heads = graph.items[graph.heads]
+    splits = np.where(graph.edges[:, LEFT] < 0, -1, graph.items[graph.edges[:, LEFT], ITEM_END])
+    parts = graph.edges[:, RULE], heads[:, SYMBOL], heads[:, ITEM_START], splits, heads[:, ITEM_END]
+    return list(zip(*(part.tolist() for part in parts), strict=True))
