@@ -1,0 +1,77 @@
+"""Imports run one way, and the wheel holds every package."""
+
+import ast
+from configparser import ConfigParser
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import rerank
+
+ROOT = Path(__file__).parents[1]
+SOURCE = ROOT / "rerank"
+TOP_LEVEL = "top level"
+# Besides itself and `base`.
+STEPS = {
+    "base": set(),
+    "trees": set(),
+    "learn": set(),
+    "text": set(),
+    "scoring": {"trees"},
+    "grammar": {"trees"},
+    "search": {"trees", "grammar"},
+    "features": {"trees", "grammar", "neural"},
+    "neural": {"trees"},
+    "formats": {"trees", "text"},
+}
+# The faces use the top level for all that needs a model, and call readers, writers and scorers directly.
+MAY_IMPORT = STEPS | {
+    TOP_LEVEL: set(STEPS),
+    "cli": {TOP_LEVEL, "text", "formats", "scoring"},
+    "integrations": {TOP_LEVEL, "text"},
+}
+PACKAGES = {path.parent.name for path in SOURCE.glob("*/*.py")}
+
+
+def imports(path):
+    """(line, full name) for everything that the file imports, inside functions too."""
+    package = ".".join(path.parent.relative_to(ROOT).parts)
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from ((node.lineno, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((node.lineno, f"{module}.{alias.name}") for alias in node.names)
+
+
+def layer_of(name):
+    package = f"{name}.".split(".")[1]
+    return package if package in PACKAGES else TOP_LEVEL
+
+
+def test_the_table_has_every_package():
+    assert set(MAY_IMPORT) == PACKAGES | {TOP_LEVEL}
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_follow_the_table(layer):
+    paths = SOURCE.glob("*.py") if layer == TOP_LEVEL else (SOURCE / layer).rglob("*.py")
+    forbidden = [
+        f"{path.relative_to(ROOT)}:{line}: {name}"
+        for path in paths
+        for line, name in imports(path)
+        if name.split(".")[0] == "rerank" and layer_of(name) not in {layer, "base", *MAY_IMPORT[layer]}
+    ]
+    assert forbidden == []
+
+
+def test_setup_lists_every_package():
+    setup = ConfigParser()
+    setup.read(ROOT / "setup.cfg", "utf-8")
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in SOURCE.rglob("*.py")}
+    assert set(setup["options"]["packages"].split()) == found | {"rerank.grammars"}
+
+
+def test_no_module_hides_a_public_name():
+    assert not set(rerank.__all__) & {path.stem for path in SOURCE.iterdir()}
