@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rerank.features.lexicalised import HeadModel
+from rerank.features.lexicalised import COLUMNS, HeadModel
 from rerank.search.first_stage import FirstStage
 from rerank.trees.flat import NBest
 
@@ -18,7 +18,7 @@ class Proposer:
 
     @property
     def columns(self) -> list[str]:
-        return self.first_stage.columns + ["lexicalised"] * (self.head_model is not None)
+        return self.first_stage.columns + list(COLUMNS if self.head_model else ())
 
     def propose(self, words: Sequence[str]) -> NBest | None:
         nbest = self.first_stage.nbest(words, LIST_SIZE)
@@ -27,7 +27,7 @@ class Proposer:
     def with_dense_scores(self, nbest: NBest) -> NBest:
         if self.head_model is None:
             return nbest
-        return replace(nbest, scores=nbest.scores | {"lexicalised": self.head_model.score(nbest)})
+        return replace(nbest, scores=nbest.scores | self.head_model.columns(nbest))
 
     def state(self) -> dict[str, Any]:
         guide: Any = self.first_stage.guide

@@ -26,7 +26,7 @@ from rerank.search.first_stage import FirstStage
 from rerank.trees.flat import FlatTree, NBest
 
 MAX_CYCLES = 6
-PRUNING_CYCLE = 2  # the projection that prunes between the chart and the full grammar
+PRUNING_CYCLE = 3  # the projection that prunes between the chart and the full grammar
 TUNING_SENTENCES = 1500
 FULL = -1  # the fold that leaves nothing out
 
@@ -48,7 +48,7 @@ class Plan:
         return range(min(self.preset.folds, len(self.trees)))
 
     def left_out(self, fold: int) -> slice:
-        """Folds are runs of neighbouring trees, so that a fold's documents and their words are new to its grammar."""
+        """Folds are runs of neighbouring trees, so that whole documents are new to a fold's grammar."""
         size, folds = len(self.trees), len(self.folds)
         return slice(0, 0) if fold == FULL else slice(size * fold // folds, size * (fold + 1) // folds)
 
@@ -71,14 +71,13 @@ class Plan:
             coarser = [refinement.after(cycle).counts.estimate(self.schedule.smoothing) for cycle in cycles]
             grammar = refinement.counts.estimate(self.schedule.smoothing)
         plain = plain_counts(corpus).estimate(NO_SMOOTHING)
-        return FirstStage(
-            self.backbone, corpus.lexicon, plain, coarser, [grammar], self.preset.latent, self.preset.beam
-        )
+        return FirstStage(self.backbone, corpus.lexicon, plain, coarser, [grammar], self.preset.latent)
 
 
 def first_stage_f1(stage: FirstStage, trees: Sequence[FlatTree]) -> float:
     lists = (stage.nbest(tree.words, 10) or stage.fallback(tree.words) for tree in trees)
-    return float(f1(sum(candidate_counts(tree, nbest)[0] for tree, nbest in zip(trees, lists, strict=True))))
+    counts = [candidate_counts(tree, nbest)[0] for tree, nbest in zip(trees, lists, strict=True)]
+    return float(f1(np.sum(counts, axis=0)))
 
 
 def choose_cycles(plan: Plan, dev: Sequence[FlatTree], threads: int, progress: bool) -> State:

@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.resources import files
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +71,7 @@ class Parser:
     ) -> Result:
         """Parse one sentence, given as a string or as tokens, into at most n trees.
 
-        `tags` maps token positions to tags, and `spans` lists (start, end, label or None). Every parse obeys them.
+        Every parse obeys `tags`, from token position to tag, and `spans`, each (start, end, label or None).
         """
         options = _Options(n, first_stage, beam).checked()
         return self._explainable(self._parse(self._sentence(sentence), options, tags, spans), options)
@@ -256,9 +256,15 @@ def _as_list(trees: Iterable[Any] | NBest) -> NBest:
     return NBest.of(flat)
 
 
+def _shipped_folder() -> Path:
+    """Inside the package once installed; beside it in a checkout."""
+    package = Path(__file__).parent
+    return (package if (package / "grammars").is_dir() else package.parent) / "grammars"
+
+
 def load(model: PathLike = "english", features: Sequence[FeatureFunction] = ()) -> Parser:
-    """Open a shipped model by name, or a model file. `features` are the functions that it was trained with."""
-    path = str(files("rerank.grammars") / f"{model}.model") if model in SHIPPED else model
+    """Open a shipped model by name, or a model file. `features` are the functions it was trained with."""
+    path = _shipped_folder() / f"{model}.model" if model in SHIPPED else model
     if not os.path.exists(path):
         raise InputError(f"{model}: no such model file (the shipped models are {' and '.join(SHIPPED)})")
     state = read_model(path)

@@ -67,7 +67,9 @@ def train(
         check_writable(output)
     as_written = load_trees(trees)
     tokeniser = Tokeniser.for_treebank([tree.words for tree in as_written])
-    training, tuning = _split([_spelled(tree) for tree in as_written], dev and map(_spelled, load_trees(dev)))
+    training, tuning = _split(
+        [_spelled(tree) for tree in as_written], None if dev is None else map(_spelled, load_trees(dev))
+    )
     if len(join_trees(training)[0]) > MAX_LABELS // 2:
         raise InputError(f"the treebank has more than {MAX_LABELS // 2} different labels and tags")
     plan = Plan(training, Backbone.of(training), parts, seed)
@@ -229,7 +231,7 @@ def _card(
     totals = np.zeros((3, 3), int)
     for gold, nbest in dev:
         counts = candidate_counts(gold, nbest)
-        totals += counts[[0, reranker.score(nbest).argmax(), f1(counts).argmax()]]
+        totals += counts[np.array([0, reranker.score(nbest).argmax(), f1(counts).argmax()])]
     return {
         "made by": f"rerank {version('rerank')}",
         "seed": seed,

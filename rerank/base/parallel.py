@@ -53,7 +53,7 @@ def in_order(futures: Iterable[Future[Outcome]], ahead: int) -> Generator[Outcom
 
 
 def read_ahead(items: Iterable[Item], ahead: int) -> Generator[Item, None, None]:
-    """Run an iterator in a thread of its own, so that its waiting for input holds up nothing that is ready."""
+    """Run an iterator in a thread of its own, so that its waiting holds up nothing that is ready."""
     queue: Queue[tuple[bool, Any]] = Queue(ahead)
     abandoned = threading.Event()
 

@@ -40,7 +40,7 @@ class Backbone:
             [(step[0], step[-1], rule) for step, rule in zip(self.step_symbols, step_rules, strict=True)],
             np.int32,
         )
-        # The labels that a rule's chain puts above its lower item are above[first_above[r]:first_above[r + 1]].
+        # The labels that chain rule r puts above its lower item are above[first_above[r]:first_above[r + 1]].
         self.above = np.array([symbol for chain in self.chains for symbol in chain[:-1]], np.int32)
         sizes = [0] * (len(binary) + 1) + [len(chain) - 1 for chain in self.chains]
         self.first_above = np.cumsum(sizes, dtype=np.int32)
@@ -67,7 +67,7 @@ class Backbone:
         return cls(tags, phrases, np.unique(binary, axis=0), sorted(set(chains.values())))
 
     def _steps(self, names: tuple[str, ...], nodes: np.ndarray) -> tuple[Any, ...]:
-        """Binarise into (upper symbols, lower symbols, left steps, right steps, chains by step, starts, ends)."""
+        """For each binarised step: upper and lower symbol, left and right step, chain, start and end."""
         as_tag = {tag: symbol for symbol, tag in enumerate(self.tags)}
         as_phrase = {phrase: symbol for symbol, phrase in enumerate(self.phrases, len(self.tags))}
         table = np.array([(as_phrase.get(name, -1), as_tag.get(name, -1)) for name in names])

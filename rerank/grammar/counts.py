@@ -1,4 +1,4 @@
-"""Expected counts of a grammar's substates: estimating probabilities from them, splitting and merging them."""
+"""Expected counts of a grammar's substates: estimating from them, splitting and merging them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +53,7 @@ class Corpus:
 
 
 def _class_tree(lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray, csr_array]:
-    """Each entry's next wider entry and depth, and the matrix that adds rare words' counts to their classes."""
+    """Each entry's next wider entry and depth, and the matrix that adds rare words to their classes."""
     size = len(lexicon.tags)
     tags = lexicon.tags.tolist()
     entry_of = {
@@ -134,7 +134,7 @@ class Counts:
             shares[level] = mixed / np.maximum(mixed.sum(axis=1, keepdims=True), TINY)
         return shares * ((overall > TINY) / np.maximum(overall, TINY))[lexicon.tags]
 
-    def without_rows_under(self, count: float) -> "Counts":
+    def without_rows_under(self, count: float | np.ndarray) -> "Counts":
         keep = self.rows.sum(axis=1) >= count
         return replace(self, rules=self.rules[keep], children=self.children[keep], rows=self.rows[keep])
 
@@ -164,7 +164,7 @@ class Counts:
         )
 
     def project(self, target: np.ndarray) -> "Counts":
-        """Add up substates: x of symbol s becomes target[s, x]. target: int (symbols, width), 0 where unused."""
+        """Add up substates: x of symbol s becomes target[s, x]. target: (symbols, width), padded by 0."""
         sizes = (target.max(axis=1) + 1).astype(np.int32)
         child_symbols = self.corpus.backbone.rules[self.rules, 1:]
         children = np.where(child_symbols < 0, 0, target[child_symbols, self.children])

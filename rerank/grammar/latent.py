@@ -96,7 +96,7 @@ class Refinement:
 def fit(
     counts: Counts, passes: int, closing: int, random: np.random.Generator, schedule: Schedule, threads: int
 ) -> Counts:
-    """Stepwise passes, then closing passes of batch EM. A small corpus has fewer parts, and so more passes."""
+    """Stepwise passes, then closing ones of batch EM. A small corpus has fewer parts and more passes."""
     batches = counts.corpus.batches
     parts = max(1, min(schedule.parts, len(batches) // 4))
     with ThreadPoolExecutor(threads) as pool:

@@ -15,10 +15,10 @@ import numpy as np
 
 from rerank.trees.flat import FlatTree
 
-RARE = 10  # words seen at most this often teach the classes
+RARE = 30  # words seen at most this often teach the classes
 SUFFIX_LETTERS = 4
 MIN_CLASS_SIZE = 3  # in word types
-CLASS_PRIOR = 4.0  # how many word types a class's wider class counts as
+CLASS_PRIOR = 3.0  # how many word types a class's wider class counts as
 WORD_PRIOR = 0.6  # how many tokens a word's class counts as
 CACHED_WORDS = 20_000
 _WORD_MARK = "="
@@ -34,7 +34,7 @@ class Lexicon:
     def __init__(
         self, contexts: list[str], first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray
     ) -> None:
-        """Context c owns entries first_entry[c]:first_entry[c + 1]. Context 0 is the widest class, with all tags."""
+        """Context c owns entries first_entry[c]:first_entry[c + 1]. Context 0 is the class of all words."""
         self.contexts, self.first_entry, self.tags, self.counts = contexts, first_entry, tags, counts
         self.tag_count = int(first_entry[1])
         self._context_of = {context: index for index, context in enumerate(contexts)}

@@ -76,7 +76,7 @@ class _Annotator:
 
 
 def markov_grammar(corpus: Corpus) -> Grammar:
-    """Each symbol knows its parent, and each @X the last sibling made (Johnson 1998; Klein and Manning 2003)."""
+    """Each symbol knows its parent, and each @X its last sibling (Johnson 1998; Klein and Manning 2003)."""
     annotator = _Annotator(corpus)
     kept = annotator.kept
     assert kept is not None

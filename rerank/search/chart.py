@@ -58,13 +58,13 @@ class OpenSteps(NamedTuple):
     """What survives the first pass, by width and then by start."""
 
     places: np.ndarray  # int32 (open, 3): start, end, step
-    # A binary rule's log posterior is about its log weight, plus `outer` of its parent and `inner` of its children.
+    # A binary rule's log posterior is its log weight + its parent's `outer` + its children's `inner`.
     inner: np.ndarray  # float32 (open,), of the step's upper symbol
     outer: np.ndarray  # float32 (open,), of its lower symbol
 
 
 class _Chart(NamedTuple):
-    """Symbol s over `width` words from `start` is at row[s] + level[width] + start. Tags have width 1 only."""
+    """Symbol s over `width` words from `start` is at row[s] + level[width] + start. Tags have width 1."""
 
     words: int
     tags: int
@@ -189,7 +189,7 @@ def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
 
 @kernel
 def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: float, room: int) -> OpenSteps:
-    """Outside scores are scaled so that inside times outside is a posterior. The result is filled from its end."""
+    """Scaled so that inside times outside is a posterior. The result is filled from its end."""
     words, tags, row, level, lower, upper, log_scale, factors, left, right, gate = chart
     symbols, root, pairs, rules, rule_weights, steps, _ = grammar
     outer = aligned_zeros(len(upper))

@@ -28,14 +28,14 @@ class Constraints:
         tags: Mapping[int, Labels],
         spans: Iterable[tuple[int, int, Labels]],
     ) -> "Constraints":
-        allowed = {}
+        allowed: dict[int, list[int]] = {}
         for position, wanted in tags.items():
             if not isinstance(position, Integral) or not 0 <= position < words:
                 raise ValueError(f"there is no token {position!r} in a sentence of {words} tokens")
             if wanted:
                 allowed[int(position)] = _symbols("tag", wanted, backbone.tags, 0)
         any_phrase = [phrase for phrase in backbone.phrases if phrase != ROOT_LABEL] or ROOT_LABEL
-        required = []
+        required: list[tuple[int, int, list[int]]] = []
         for start, end, wanted in spans:
             if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= start < end <= words):
                 raise ValueError(f"span ({start}, {end}) is empty or outside a sentence of {words} tokens")

@@ -7,7 +7,7 @@ import numpy as np
 from rerank.base.kernels import kernel
 from rerank.grammar.hypergraph import ITEM_END, ITEM_START, LEFT, RIGHT, RULE, SYMBOL, Hypergraph
 
-# variational: log P(edge | its item). These make a distribution over trees, whose best 50 are the most varied.
+# variational: log P(edge | its item). A distribution over trees, whose best 50 are the most varied.
 # max_rule: log P(edge), whose best tree is the more accurate (both: Petrov and Klein 2007).
 # span_posterior: for each bracket, its posterior less a half, so the sum is the expected gain in brackets.
 EDGE_COLUMNS = ("variational", "max_rule", "span_posterior")

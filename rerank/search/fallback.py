@@ -15,7 +15,7 @@ _WORDS_AT_ONCE = 1000
 def flat_parse(
     backbone: Backbone, lexicon: Lexicon, clause: int, words: Sequence[str], constraints: Constraints
 ) -> NBest:
-    """One candidate, under the phrase symbol `clause`. Each word counts as an unseen rule in its `logprob`."""
+    """One candidate, under the symbol `clause`. Its `logprob` counts an unseen rule for each word."""
     tags = np.concatenate(
         [
             lexicon.look_up(words[at : at + _WORDS_AT_ONCE])[2].argmax(axis=1)

@@ -25,6 +25,7 @@ from rerank.search.unfold import unfold
 from rerank.trees.flat import NBest
 
 MAX_WORDS = 500
+DEFAULT_BEAM = 11.0
 UNCONSTRAINED = Constraints({}, [])
 WIDENINGS = (0, 4, 12, 60)  # added to the beam in turn, until there is a parse
 
@@ -32,12 +33,13 @@ WIDENINGS = (0, 4, 12, 60)  # added to the beam in turn, until there is a parse
 class Margins(NamedTuple):
     """With a beam of width w, a pass keeps what has a log posterior above -(w + its margin)."""
 
-    tags: float = 0.0
+    tags: float = -2.0
     steps: float = 0.0
-    edges: float = 1.0
-    coarser: float = 1.0
-    finest: float = 0.0
-    guided_edges: float = 4.0
+    edges: float = 2.0
+    coarser: float = -1.0
+    finest: float = -1.5
+    guided_steps: float = -3.0
+    guided_edges: float = 1.0
 
 
 class ScoredForest(NamedTuple):
@@ -54,7 +56,7 @@ class FirstStage:
     coarser: list[Grammar]  # projections of the first grammar, which only prune
     grammars: list[Grammar]  # the product
     latent: bool  # if not, each tree has one derivation
-    beam: float
+    beam: float = DEFAULT_BEAM
     guide: SpanScorer | None = None
     guide_weight: float = 1.0
     margins: Margins = Margins()
@@ -66,7 +68,7 @@ class FirstStage:
         beam: float | None = None,
         constraints: Constraints = UNCONSTRAINED,
     ) -> NBest | None:
-        """Up to n distinct trees, best first, with their columns of scores. None if the search finds no tree."""
+        """Up to n distinct trees, best first, with their scores. None if the search finds no tree."""
         searched = self.search(words, self.beam if beam is None else beam, constraints)
         if searched is None:
             return None
@@ -90,7 +92,7 @@ class FirstStage:
             scores, guidance = np.zeros((len(EDGE_COLUMNS), len(graph.edges))), None
         else:
             scores = looked_up(searched.forest, searched.scores, graph)
-            guidance = self.guide and self.guide.score(nbest.words, 0)
+            guidance = self.guide.score(nbest.words, 0) if self.guide else None
         return replace(nbest, scores=nbest.scores | self._columns(graph, roots, scores, guidance))
 
     def fallback(self, words: Sequence[str], constraints: Constraints = UNCONSTRAINED) -> NBest:
@@ -113,13 +115,13 @@ class FirstStage:
         analyses = self.lexicon.look_up(words)
         if self.guide and constraints == UNCONSTRAINED:
             for wider in WIDENINGS[:2]:
-                guidance = self.guide.score(words, math.exp(-beam - wider))
+                guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
                 if searched := self._refine(
                     self._guided_forest(analyses, guidance, beam + wider), guidance, beam
                 ):
                     return searched
         # Only the chart knows what the constraints leave likely, and it can always reach every tree.
-        unpruned = self.guide and self.guide.score(words, 0)
+        unpruned = self.guide.score(words, 0) if self.guide else None
         for wider in WIDENINGS:
             forest = self._chart_forest(analyses, constraints, beam + wider)
             if searched := self._refine(forest, unpruned, beam + wider):
@@ -143,7 +145,9 @@ class FirstStage:
         self, analyses: tuple[np.ndarray, ...], guidance: tuple[np.ndarray, ...], beam: float
     ) -> Hypergraph:
         spans, marginal, _, chains, tags = guidance
-        opened = guided_steps(self._step_classes, spans, marginal, chains, tags, -beam - self.margins.steps)
+        opened = guided_steps(
+            self._step_classes, spans, marginal, chains, tags, -beam - self.margins.guided_steps
+        )
         return build_forest(
             self._guided_joins, opened, analyses[0], analyses[1], -beam - self.margins.guided_edges
         )

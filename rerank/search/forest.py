@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from rerank.base.kernels import inlined, kernel
 from rerank.grammar.backbone import Backbone
@@ -13,26 +14,28 @@ MAX_EDGES = 600_000  # bounds the time and memory of the passes that follow
 
 
 class Joins(NamedTuple):
-    """The backbone's tables, and a log weight for each rule: -inf for one that is never to be used."""
+    """The backbone's tables, with log weights in which -inf marks what is never to be used."""
 
     root: int
     steps: np.ndarray
     pair_of: np.ndarray
     rule_of: np.ndarray
-    log_weights: np.ndarray
+    log_weights: np.ndarray  # float32 (symbols, pairs + 1), as `rule_of`
+    best_of_pair: np.ndarray  # float32 (symbols, symbols), as `pair_of`
 
     @classmethod
     def of(cls, backbone: Backbone, log_weights: np.ndarray) -> "Joins":
-        return cls(
-            backbone.root, backbone.steps, backbone.pair_of, backbone.rule_of, log_weights.astype(np.float32)
-        )
+        rule_of, pair_of = backbone.rule_of, backbone.pair_of
+        table = np.where(rule_of >= 0, log_weights.take(rule_of, mode="clip"), -np.inf).astype(np.float32)
+        return cls(backbone.root, backbone.steps, pair_of, rule_of, table, table.max(axis=0)[pair_of])
 
 
 @inlined
 def _put(edges: np.ndarray, edge: int, rule: int, left: int, right: int, entry: int) -> int:
     """Past the end of the table, edges are only counted."""
     if edge < len(edges):
-        edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3] = rule, left, right, entry
+        at = uint64(edge)
+        edges[at, 0], edges[at, 1], edges[at, 2], edges[at, 3] = rule, left, right, entry
     return edge + 1
 
 
@@ -46,15 +49,15 @@ def _join(
     room: int,
 ) -> tuple[Hypergraph, int]:
     """The forest, and how many edges it needs. If that is more than `room`, the forest is useless."""
-    root, steps, pair_of, rule_of, log_weights = joins
+    root, steps, pair_of, rule_of, log_weights, best_of_pair = joins
     places, inner, outer = opened
     words, symbols = len(entries), len(pair_of)
     items, first_edge = np.empty((2 * len(places), 3), np.int32), np.zeros(2 * len(places) + 1, np.int32)
     item_inner = np.empty(len(items), np.float32)
     edges, bonus = np.empty((room, 4), np.int32), np.zeros(room, np.float32)
-    uppers = np.zeros((words + 1, words + 1, 2), np.int32)  # the range of each span's upper items
+    uppers = np.zeros((words + 1, words + 1, 2), np.uint32)  # the range of each span's upper items
     lower_item, tried = np.empty(symbols, np.int64), np.full((2, symbols), -1)
-    children, child_scores = np.empty((256, 3), np.int32), np.empty(256, np.float32)
+    children, child_scores = np.empty((0, 4), np.uint32), np.empty(0, np.float32)
     item = edge = last = 0
     while last < len(places):
         first, start, end = last, places[last, 0], places[last, 1]
@@ -63,20 +66,22 @@ def _join(
             best_outer = max(best_outer, outer[last])
             last += 1
 
-        pairs = 0
+        most = np.int64(1)
+        for split in range(start + 1, end):
+            lefts = np.int64(uppers[start, split, 1] - uppers[start, split, 0])
+            most += lefts * np.int64(uppers[split, end, 1] - uppers[split, end, 0])
+        if most > len(children):
+            children, child_scores = np.empty((2 * most, 4), np.uint32), np.empty(2 * most, np.float32)
+        # These loops write every candidate and move on only past the good ones, so as not to branch.
+        pairs = uint64(0)
         for split in range(start + 1, end):
             for left in range(uppers[start, split, 0], uppers[start, split, 1]):
                 for right in range(uppers[split, end, 0], uppers[split, end, 1]):
-                    score, pair = (
-                        item_inner[left] + item_inner[right],
-                        pair_of[items[left, 0], items[right, 0]],
-                    )
-                    if pair >= 0 and score + best_outer > cutoff:
-                        if pairs == len(children):
-                            children, child_scores = _doubled(children, child_scores)
-                        children[pairs, 0], children[pairs, 1], children[pairs, 2] = pair, left, right
-                        child_scores[pairs] = score
-                        pairs += 1
+                    symbol_pair = uint64(items[left, 0]), uint64(items[right, 0])
+                    children[pairs, 0] = pair_of[symbol_pair]
+                    children[pairs, 1], children[pairs, 2] = left, right
+                    child_scores[pairs] = score = item_inner[left] + item_inner[right]
+                    pairs += uint64(score + best_outer + best_of_pair[symbol_pair] > cutoff)
 
         for layer in range(2):
             uppers[start, end, 0] = item
@@ -93,10 +98,14 @@ def _join(
                             item_inner[item] = max(item_inner[item], inner[other])
                             edge = _put(edges, edge, steps[step, 2], lower_item[steps[step, 1]], -1, -1)
                 elif end - start > 1:
+                    good, parent, least = uint64(0), uint64(symbol), cutoff - outer[place]
                     for k in range(pairs):
-                        rule = rule_of[symbol, children[k, 0]]
-                        if rule >= 0 and outer[place] + log_weights[rule] + child_scores[k] > cutoff:
-                            edge = _put(edges, edge, rule, children[k, 1], children[k, 2], -1)
+                        children[good, 3] = k
+                        good += uint64(log_weights[parent, children[k, 0]] + child_scores[k] > least)
+                    for k in range(good):
+                        at = children[k, 3]
+                        rule = rule_of[parent, children[at, 0]]
+                        edge = _put(edges, edge, rule, children[at, 1], children[at, 2], -1)
                 elif symbol < entries.shape[1]:
                     if edge < room:
                         bonus[edge] = tag_log_weights[start, symbol]
@@ -113,24 +122,11 @@ def _join(
     return Hypergraph(items[:item], first_edge[: item + 1], edges[:edge], bonus[:edge]), edge
 
 
-@kernel
-def _doubled(children: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    more_children, more_scores = (
-        np.empty((2 * len(scores), 3), np.int32),
-        np.empty(2 * len(scores), np.float32),
-    )
-    for k in range(len(scores)):
-        more_scores[k] = scores[k]
-        for column in range(3):
-            more_children[k, column] = children[k, column]
-    return more_children, more_scores
-
-
 def build_forest(
     joins: Joins, opened: OpenSteps, entries: np.ndarray, tag_log_weights: np.ndarray, cutoff: float
 ) -> Hypergraph:
     """Join open steps by every rule whose estimated log posterior is above the cutoff. No items: no parse."""
-    room = 8 * len(opened.places)
+    room = min(24 * len(opened.places), MAX_EDGES)
     while True:
         forest, needed = _join(joins, opened, entries, tag_log_weights, cutoff, room)
         if needed <= room:

@@ -1,4 +1,4 @@
-"""Exact, lazy k-best over a forest with one additive weight for each edge (Huang and Chiang 2005, algorithm 3)."""
+"""Exact, lazy k-best over a forest with additive edge weights (Huang and Chiang 2005, algorithm 3)."""
 
 from typing import NamedTuple
 

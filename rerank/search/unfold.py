@@ -4,6 +4,7 @@ The weights of the unfolded forest add up to true log probabilities, so k-best l
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rerank.grammar.substates import Grammar
 
 
 @kernel
-def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple[float, int, int]:
+def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple[float, Any, Any]:
     """The probability of an edge under substate x, and the substates that it gives its children."""
     rule = forest.edges[edge, RULE]
     if rule == WORD:
