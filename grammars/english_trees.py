@@ -20,7 +20,9 @@ JOINED_TAGS = {"ADJP": "JJ", "ADVP": "RB", "PP": "RB"}
 WH_TAGS = {"WDT", "WP", "WP$", "WRB"}
 
 
-def english_trees(masc: Sequence[FlatTree], gum: Sequence[FlatTree], craft: Sequence[FlatTree]) -> list[FlatTree]:
+def english_trees(
+    masc: Sequence[FlatTree], gum: Sequence[FlatTree], craft: Sequence[FlatTree]
+) -> list[FlatTree]:
     """No tree is repeated: a copy in another jackknife fold would show the first stage its answer."""
     trees = []
     for number, tree in enumerate([*masc, *gum, *craft[::CRAFT_STRIDE]]):

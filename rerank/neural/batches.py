@@ -35,7 +35,9 @@ class Examples:
         chains: dict[tuple[str, ...], int] = {(): 0}
         self._words, self._tags, self._spans = [], [], []
         for tree in trees:
-            self._words.append(np.array([words.setdefault(word, len(words) + END + 1) for word in tree.words]))
+            self._words.append(
+                np.array([words.setdefault(word, len(words) + END + 1) for word in tree.words])
+            )
             self._tags.append(np.array([tags.setdefault(tag, len(tags)) for tag in tree.tags]))
             spans = [
                 (start, end, chains.setdefault(chain[:-1] if end == start + 1 else chain, len(chains)))
@@ -47,12 +49,16 @@ class Examples:
         self.tags, self.chains = list(tags), list(chains)
 
     def checksum(self) -> int:
-        return zlib.crc32(np.concatenate([self._rows, *self._words, *self._tags, *self._spans], axis=None).tobytes())
+        return zlib.crc32(
+            np.concatenate([self._rows, *self._words, *self._tags, *self._spans], axis=None).tobytes()
+        )
 
     def deal(self, random: np.random.Generator) -> list[np.ndarray]:
         """One epoch: the sentences of each batch, in a random order."""
         order = np.argsort(self.lengths + random.uniform(0, 3, len(self.lengths)))
-        groups = np.split(order, np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // self.batch_words)) + 1)
+        groups = np.split(
+            order, np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // self.batch_words)) + 1
+        )
         return [groups[index] for index in random.permutation(len(groups))]
 
     def batch(self, sentences: np.ndarray) -> Batch:
@@ -64,4 +70,6 @@ class Examples:
             words[1 : length + 1, column], tags[:length, column] = self._words[sentence], self._tags[sentence]
         spans = np.concatenate([self._spans[sentence] for sentence in sentences], dtype=np.int64)
         columns = np.repeat(np.arange(len(sentences)), 2 * lengths - 1)
-        return Batch(self._rows[words], lengths, np.column_stack([columns, spans[:, :2]]), spans[:, 2].copy(), tags)
+        return Batch(
+            self._rows[words], lengths, np.column_stack([columns, spans[:, :2]]), spans[:, 2].copy(), tags
+        )

@@ -45,7 +45,9 @@ def span_marginals(potential: np.ndarray, n: int, marginal: np.ndarray) -> float
 
 
 @kernel
-def open_spans(potential: np.ndarray, marginal: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+def open_spans(
+    potential: np.ndarray, marginal: np.ndarray, threshold: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Return int32 (m, 2) spans by width then start, and float32 (2, m): their potentials and marginals."""
     n = len(potential) - 1
     spans = np.empty((n * (n + 1) // 2, 2), np.int32)

@@ -27,13 +27,19 @@ class LstmEncoder:
         return LstmEncoder, (self._vocabulary, self._graph)
 
     def state(self) -> dict[str, Any]:
-        return {"forms": self._vocabulary.forms, "clues": self._vocabulary.clues, "graph": self._graph.state()}
+        return {
+            "forms": self._vocabulary.forms,
+            "clues": self._vocabulary.clues,
+            "graph": self._graph.state(),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "LstmEncoder":
         vocabulary, graph = Vocabulary(state["forms"], state["clues"]), Graph.from_state(state["graph"])
         last_form, last_clue = (RESERVED_ROWS + len(state[table]) - 1 for table in ("forms", "clues"))
-        graph(rows=np.array([[last_form] + [last_clue] * CLUES_PER_WORD], np.int32))  # raises if a table is short
+        graph(
+            rows=np.array([[last_form] + [last_clue] * CLUES_PER_WORD], np.int32)
+        )  # raises if a table is short
         return cls(vocabulary, graph)
 
 

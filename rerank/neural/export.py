@@ -3,11 +3,21 @@
 import numpy as np
 from torch import Tensor, nn
 
+from rerank.neural.batches import Examples
+from rerank.neural.encoder import LstmEncoder
 from rerank.neural.graph_writer import GraphWriter
-from rerank.neural.modules import LstmModule, SpanHeads
+from rerank.neural.modules import LstmModule, SpanHeads, SpanModule
+from rerank.neural.network import SpanNetwork
 from rerank.neural.runtime import Graph
 
 ONNX_GATE_ORDER = [0, 3, 1, 2]  # torch has input, forget, cell, output; ONNX has input, output, forget, cell
+
+
+def export_network(module: SpanModule, examples: Examples) -> SpanNetwork:
+    encoder = LstmEncoder(examples.vocabulary, encoder_graph(module.encoder))
+    return SpanNetwork(
+        encoder, span_graph(module.heads), chain_graph(module.heads), examples.chains, examples.tags
+    )
 
 
 def encoder_graph(module: LstmModule) -> Graph:
@@ -42,7 +52,9 @@ def chain_graph(heads: SpanHeads) -> Graph:
     """starts, ends, spans (m, 2) -> chain log probabilities (m, chains)."""
     graph = GraphWriter(starts=np.float32, ends=np.float32, spans=np.int32)
     start, end = (graph.apply("Gather", "spans", column, axis=1) for column in (0, 1))
-    width = graph.apply("Min", graph.apply("Sub", end, start), np.array(heads.widths.num_embeddings - 1, np.int32))
+    width = graph.apply(
+        "Min", graph.apply("Sub", end, start), np.array(heads.widths.num_embeddings - 1, np.int32)
+    )
     hidden = graph.apply("Add", graph.apply("Gather", "starts", start), graph.apply("Gather", "ends", end))
     hidden = graph.apply("Add", hidden, graph.apply("Gather", _array(heads.widths.weight), width))
     return graph.finish(graph.apply("LogSoftmax", _linear(graph, graph.apply("Relu", hidden), heads.chain)))

@@ -22,7 +22,9 @@ class GraphWriter:
 
     def __init__(self, **inputs: type) -> None:
         self._inputs = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None, None])
+            helper.make_tensor_value_info(
+                name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None, None]
+            )
             for name, dtype in inputs.items()
         ]
         self._nodes: list[Any] = []
@@ -30,7 +32,9 @@ class GraphWriter:
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         output = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, [self._name(value) for value in inputs], [output], **attributes))
+        self._nodes.append(
+            helper.make_node(operator, [self._name(value) for value in inputs], [output], **attributes)
+        )
         return output
 
     def slice(self, value: str, axis: int, start: int, end: int = 2**31) -> str:
@@ -38,7 +42,9 @@ class GraphWriter:
 
     def linear(self, value: str, weights: np.ndarray, bias: np.ndarray) -> str:
         """value @ weights.T + bias."""
-        return self.apply("DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN)
+        return self.apply(
+            "DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN
+        )
 
     def look_up(self, table: np.ndarray, rows: str) -> str:
         integers, scales = quantise(table, 1)
@@ -46,7 +52,7 @@ class GraphWriter:
         return self.apply("Mul", vectors, self.apply("Gather", scales[:, None], rows))
 
     def bilstm(self, value: str, inward: np.ndarray, recurrent: np.ndarray, bias: np.ndarray) -> str:
-        """(words, 1, inputs) to (words, 1, 2 * size). Weights are (2, 4 * size, ...), with gates in ONNX's order."""
+        """(words, 1, inputs) to (words, 1, 2 * size). Weights are (2, 4 * size, ...), in ONNX's order."""
         (inward, inward_scales), (recurrent, recurrent_scales) = (
             quantise(weights.transpose(0, 2, 1), 1) for weights in (inward, recurrent)
         )

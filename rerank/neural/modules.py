@@ -8,20 +8,20 @@ from rerank.neural.vocabulary import RESERVED_ROWS, UNKNOWN, Vocabulary
 
 FORM_SIZE = 96
 CLUE_SIZE = 96
-LSTM_SIZE = 256  # in each direction
+LSTM_SIZE = 192  # in each direction
 LSTM_LAYERS = 3
 SPAN_SIZE = 128
 CHAIN_SIZE = 256
 WIDEST = 15  # wider spans share this one's embedding
 
-DROPOUT = 0.33
+DROPOUT = 0.3
 FORM_DROPOUT = 0.15
 CLUE_DROPOUT = 0.1
 EMBEDDING_SCALE = 0.1  # of the first weights
 
 
 def _dropout(vectors: Tensor, training: bool) -> Tensor:
-    """Drop the same units at every word of a sentence (Gal and Ghahramani 2016). vectors: (words, batch, size)."""
+    """Drop the same units at every word (Gal and Ghahramani 2016). vectors: (words, batch, size)."""
     return vectors * functional.dropout(torch.ones_like(vectors[0]), DROPOUT, training)
 
 
@@ -56,7 +56,7 @@ class LstmModule(nn.Module):
 
 
 class SpanHeads(nn.Module):
-    """Scores from any encoder's vectors: a biaffine one for each span, a softmax for its chain, and one for tags."""
+    """From any encoder's vectors: a biaffine score for each span, and softmaxes for chains and tags."""
 
     def __init__(self, size: int, chains: int, tags: int) -> None:
         super().__init__()
@@ -79,7 +79,9 @@ class SpanHeads(nn.Module):
         boundaries = torch.cat([states[:-1, :, :half], states[1:, :, half:]], dim=-1)
         left, right, starts, ends = self.boundary(boundaries).split(self.sizes, dim=-1)
         left, right = (_dropout(functional.leaky_relu(side, 0.1), self.training) for side in (left, right))
-        with torch.autocast(states.device.type, enabled=False):  # trees sum many potentials, so these need float32
+        with torch.autocast(
+            states.device.type, enabled=False
+        ):  # trees sum many potentials, so these need float32
             potential = self.biaffine(left.float()).permute(1, 0, 2) @ right.float().permute(1, 2, 0)
         sentence, start, end = spans.unbind(dim=1)
         batch = states.shape[1]

@@ -16,7 +16,7 @@ BEST_TREE_THRESHOLD = 1e-4
 
 
 class SpanScores(NamedTuple):
-    """A tree scores `potential + chain_logprob` for each span of its binarisation, plus its `tag_logprob`s."""
+    """A tree scores `potential + chain_logprob` for each binarised span, plus its `tag_logprob`s."""
 
     spans: np.ndarray  # int32 (m, 2): start and end, sorted by width and then start
     marginal: np.ndarray  # float32 (m,): probability that the span is in the tree
@@ -82,11 +82,19 @@ class SpanNetwork:
     def _check(self) -> None:
         """Try a sentence, so that the kernels never meet arrays of the wrong shape."""
         labels = [*self.tags, *(label for chain in self.chains for label in chain)]
-        if not all(isinstance(label, str) for label in labels) or self._rooted.all() or not self._rooted.any():
+        if (
+            not all(isinstance(label, str) for label in labels)
+            or self._rooted.all()
+            or not self._rooted.any()
+        ):
             raise ValueError("its labels cannot make a tree")
         potential, starts, ends, tag_logprob = self._span_head(states=self._encoder(["A", "test"]))
         (chain_logprob,) = self._chain_head(starts=starts, ends=ends, spans=np.array([[0, 2]], np.int32))
-        expected = (potential, (3, 3)), (tag_logprob, (2, len(self.tags))), (chain_logprob, (1, len(self.chains)))
+        expected = (
+            (potential, (3, 3)),
+            (tag_logprob, (2, len(self.tags))),
+            (chain_logprob, (1, len(self.chains))),
+        )
         for scores, shape in expected:
             if scores.shape != shape or scores.dtype != np.float32 or not np.isfinite(scores).all():
                 raise ValueError("its scores do not fit its labels")
@@ -102,6 +110,8 @@ def _tree(words: Sequence[str], spans: list[list[int]], chains: list[Chain], tag
             ancestors.pop()
         labels = [label for label in chain if not label.startswith(PARTIAL_MARK)]
         for label in [*labels, tags[start]] if end == start + 1 else labels:
-            nodes.append((names.setdefault(label, len(names)), start, end, ancestors[-1] if ancestors else -1))
+            nodes.append(
+                (names.setdefault(label, len(names)), start, end, ancestors[-1] if ancestors else -1)
+            )
             ancestors.append(len(nodes) - 1)
     return FlatTree(words, tuple(names), np.array(nodes, np.int32))

@@ -4,25 +4,22 @@ import importlib.util
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rerank.base.errors import InputError
 from rerank.base.files import atomic_output
 from rerank.neural.batches import Examples
-from rerank.neural.encoder import LstmEncoder
 from rerank.neural.network import SpanNetwork
 from rerank.trees.flat import FlatTree
 
-if TYPE_CHECKING:
-    from rerank.neural.fitting import Fitter
-
-EPOCHS = 60
-EPOCHS_PER_SCORE = 10
+EPOCHS = 25
+EPOCHS_PER_SCORE = 5
 
 
 def require_torch() -> None:
     if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
-        raise InputError('training a network needs torch and onnx: run pip install ".[train]" in rerank\'s folder')
+        raise InputError(
+            'training a network needs torch and onnx: run pip install ".[train]" in rerank\'s folder'
+        )
 
 
 def train_network(
@@ -44,6 +41,7 @@ def train_network(
     require_torch()
     import torch
 
+    from rerank.neural.export import export_network
     from rerank.neural.fitting import Fitter
 
     examples = Examples(trees)
@@ -64,16 +62,9 @@ def train_network(
                 if progress:
                     line = f"network epoch {fitter.epoch} of {epochs}: {time.monotonic() - started:.0f} s"
                     if dev and (epochs - fitter.epoch) % EPOCHS_PER_SCORE == 0:
-                        network = _export(fitter, examples)
+                        network = export_network(fitter.module, examples)
                         line += f", dev F1 {score(dev, [network.best_tree(tree.words) for tree in dev]):.2f}"
                     progress(line)
     finally:
         torch.set_num_threads(threads)
-    return _export(fitter, examples)
-
-
-def _export(fitter: "Fitter", examples: Examples) -> SpanNetwork:
-    from rerank.neural.export import chain_graph, encoder_graph, span_graph
-
-    encoder, heads = LstmEncoder(examples.vocabulary, encoder_graph(fitter.module.encoder)), fitter.module.heads
-    return SpanNetwork(encoder, span_graph(heads), chain_graph(heads), examples.chains, examples.tags)
+    return export_network(fitter.module, examples)
