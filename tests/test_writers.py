@@ -1,6 +1,7 @@
 import io
 import json
 import math
+import pickle
 import random
 from collections import Counter
 from html.parser import HTMLParser
@@ -43,6 +44,11 @@ def written(name, results, **show):
     output = io.StringIO()
     WRITERS[name].write([results], output, Selection(**show))
     return output.getvalue()
+
+
+def test_a_pickled_result_leaves_the_model_behind():
+    copy = pickle.loads(pickle.dumps(PIZZA))
+    assert (copy.constituents(), copy.explain) == (PIZZA.constituents(), None)
 
 
 def test_ptb():

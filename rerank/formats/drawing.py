@@ -40,5 +40,5 @@ def draw(tree: FlatTree, tokens: Sequence[str] | None = None, marked: Collection
         layout.box_constituent(paths[row], fill="#f59e0b", fill_opacity=0.05, stroke="#d97706", rounding=5)
     picture = layout.svg_build_tree()
     # A wide tree shrinks to fit, but only while its words stay legible.
-    picture["style"] += f" max-width: 100%; min-width: {0.6 * layout.width():.0f}px; height: auto;"
+    picture["style"] += f"; max-width: 100%; min-width: {0.6 * layout.width():.0f}px; height: auto;"
     return str(picture.tostring())

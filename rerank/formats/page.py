@@ -48,7 +48,8 @@ def _section(result: Result, title: str, show: Selection) -> str:
     first, *others = parses
     name = "Fused tree" if show.fuse else "Winner"
     note = " This is a fallback tree, not from a full search." if result.status == "fallback" else ""
-    note += " Boxes mark the brackets that the next parse lacks." if others else ""
+    if others and rows_not_in(first.flat, others[0].flat):
+        note += " Boxes mark the brackets that the next parse lacks."
     parts.append(f"<p>{name}, probability {first.probability:.3f}.{note}</p>")
     parts.append(_picture(first, others[0] if others else first, result))
     parts += [_runner_up(parse, rank, first, result) for rank, parse in enumerate(others, 2)]

@@ -121,6 +121,10 @@ class Result:
             for (label, start, end, _), share in zip(nodes[is_phrase].tolist(), shares, strict=True)
         ]
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A pickled result leaves `explain` behind, since that holds the whole reranker."""
+        return Result, (self.sentence, self.status, self.candidates, self.scores, self.probabilities)
+
     def __str__(self) -> str:
         return str(self.best(1)[0]) if self.candidates else ""
 
