@@ -1,7 +1,10 @@
-"""Running on a Dask cluster. Dask is imported only by `connect`; other executors pass through untouched."""
+"""Running on a Dask cluster. Dask is imported only when it is in use; other executors pass through."""
 
+import ctypes
 import logging
+import os
 import pickle
+import platform
 import sys
 import warnings
 import weakref
@@ -15,6 +18,7 @@ from rerank.base.errors import InputError
 
 SCHEDULER_WAIT = 3.0  # seconds
 WORKER_WAIT = 15.0
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 _sent: dict[tuple[str, int], Any] = {}  # (client, id of a living value) -> its future
 
@@ -61,6 +65,7 @@ def shared(executor: Executor, value: Any) -> Any:
 
     key = client.id, id(value)
     if key not in _sent or _sent[key].status not in ("pending", "finished"):
+        _keep_freed_memory(client)
         weakref.finalize(value, _sent.pop, key, None)
         with warnings.catch_warnings():
             _allow_large_tasks()
@@ -69,9 +74,9 @@ def shared(executor: Executor, value: Any) -> Any:
 
 
 def capacity(executor: Executor, jobs: int) -> int:
-    """How many tasks the executor can run at once."""
+    """How many tasks keep the executor busy. On a cluster, one travels while another runs."""
     client = _client_of(executor)
-    return jobs if client is None else sum(client.nthreads().values()) or jobs
+    return jobs if client is None else 2 * (sum(client.nthreads().values()) or jobs)
 
 
 def _client_of(executor: Executor) -> Any:
@@ -89,6 +94,20 @@ def _check_workers(client: Any, address: str) -> None:
         if isinstance(theirs, str | PackageNotFoundError) and theirs != ours:
             found = f"rerank {theirs}" if isinstance(theirs, str) else "no rerank"
             raise InputError(f"{address}: the worker at {worker} has {found}, and needs rerank {ours}")
+
+
+def _keep_freed_memory(client: Any) -> None:
+    """`dask worker` has glibc return memory at once, so that every chart would fault its pages in anew."""
+    from distributed import WorkerPlugin
+
+    class KeepFreedMemory(WorkerPlugin):
+        def setup(self, worker: Any) -> None:
+            if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+                # The values up to which glibc raises them itself, where it is left alone.
+                ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+                ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+    client.register_plugin(KeepFreedMemory(), name="rerank")
 
 
 def _allow_large_tasks() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import socket
 import subprocess
 import sys
@@ -20,6 +21,8 @@ from rerank.trees.brackets import write_tree
 
 SENTENCES = [list(tree.words) for tree in toy_treebank(600, seed=1)]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# Workers run without a nanny, which would restart them, but with what it sets.
+NANNY_ENVIRONMENT = {"MALLOC_TRIM_THRESHOLD_": "65536"}
 
 
 class Cluster:
@@ -32,7 +35,7 @@ class Cluster:
             return subprocess.Popen(
                 [sys.executable, "-m", "dask", *arguments, *LOOPBACK],
                 cwd=self.folder,
-                env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)},
+                env=os.environ | NANNY_ENVIRONMENT | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)},
                 stdout=log,
                 stderr=log,
             )
@@ -140,7 +143,7 @@ def test_parse_command(client, running, model_path, tmp_path, capsys):
 
 def test_own_executor_and_one_copy_for_each_worker(client, parser, expected):
     executor, parser = client.get_executor(), replace(parser)
-    assert cluster.capacity(executor, 7) == 2
+    assert cluster.capacity(executor, 7) == 4
     client.amm.stop()  # it would take the model from a worker that a busy machine leaves idle
     results = list(parser.parse_many(SENTENCES, executor=executor))
     assert summary(results) == expected
@@ -151,6 +154,20 @@ def test_own_executor_and_one_copy_for_each_worker(client, parser, expected):
     assert cluster.shared(executor, parser).key == key
     stories = client.run(lambda dask_worker: [event[1] for event in dask_worker.state.story(key)])
     assert max(story.count("put-in-memory") for story in stories.values()) == 1
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="concerns glibc's allocator")
+def test_workers_reuse_freed_memory(client, parser):
+    def page_faults():
+        import resource
+
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(100):
+            bytearray(8 << 20)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    cluster.shared(client.get_executor(), parser)
+    assert max(client.run(page_faults).values()) < 10_000  # 200,000 if each buffer is mapped afresh
 
 
 def test_train_command(distributed, client, running, trees, tmp_path):

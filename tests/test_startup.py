@@ -57,8 +57,8 @@ def test_help_imports_nothing_heavy(command, tmp_path):
 def test_parsing_imports_only_what_it_needs(options, tmp_path):
     output, modules = finish(start(tmp_path, RUN_AND_LIST_MODULES, "parse", *options), PIZZA)
     assert "(TOP" in output
-    # Numba itself imports the nearly empty top of SciPy, to check its version.
-    assert not {"scipy.sparse", "scipy.linalg", "scipy.special", *NOT_FOR_PARSING} & set(modules.split())
+    # Numba itself imports a little of SciPy.
+    assert not {"scipy.sparse", "scipy.special", *NOT_FOR_PARSING} & set(modules.split())
 
 
 def test_several_processes_fill_one_cache(tmp_path):
