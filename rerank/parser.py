@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +15,13 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
-from rerank.base.parallel import executor_for, in_order, read_ahead, usable_cores
+from rerank.base.parallel import executor_for, in_order, job_count, read_ahead
 from rerank.candidates import LIST_SIZE, Proposer
 from rerank.cluster import capacity, shared
 from rerank.features.extraction import FeatureFunction
 from rerank.formats.model_file import read_model, write_model
 from rerank.formats.result import Result
+from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY
 from rerank.grammar.listing import rule_lines
 from rerank.reranker import FOREIGN, Reranker
 from rerank.search.constraints import Constraints, Labels
@@ -29,7 +31,7 @@ from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import NBest
-from rerank.trees.interop import as_flat
+from rerank.trees.interop import as_flat, as_items
 
 SHIPPED = ("english", "biomedical")
 MAX_LIST_SIZE = 10_000
@@ -44,8 +46,8 @@ class _Options(NamedTuple):
     beam: float | None
 
     def checked(self) -> "_Options":
-        if not 1 <= self.n <= MAX_LIST_SIZE:
-            raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {self.n}")
+        if not isinstance(self.n, Integral) or not 1 <= self.n <= MAX_LIST_SIZE:
+            raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {self.n!r}")
         if self.beam is not None and not self.beam > 0:
             raise InputError(f"the beam must be above 0, not {self.beam}")
         return self
@@ -168,9 +170,11 @@ class Parser:
         spans: Iterable[tuple[int, int, Labels]] | None = None,
     ) -> Result:
         stage, words, constraints = self._search.first_stage, sentence.words, UNCONSTRAINED
-        if tags or spans or sentence.tags:
+        if sentence.tags:
+            tags = {**sentence.tags, **(tags or {})}
+        if tags or spans is not None:
             constraints = Constraints.checked(
-                stage.backbone, len(words), tags or sentence.tags or {}, spans or ()
+                stage.backbone, len(words), tags or {}, () if spans is None else spans
             )
         if not words:
             return Result(sentence, "empty")
@@ -179,10 +183,8 @@ class Parser:
             flat = stage.fallback(words, constraints)
             return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
         if options.first_stage:
-            scores, mass = (
-                nbest.scores[stage.ranking],
-                np.exp(nbest.scores["logprob"] - nbest.scores["logprob"].max()),
-            )
+            scores = nbest.scores[stage.ranking]
+            mass = np.exp(scores - scores[0])
             result = Result(sentence, "ok", nbest, scores, mass / mass.sum())
         else:
             result = self._ranked(sentence, self._search.with_dense_scores(nbest))
@@ -215,7 +217,8 @@ class Parser:
         if self.proposer is None:
             return nbest
         if len(nbest.words) > MAX_WORDS:
-            return replace(nbest, scores=foreign | dict.fromkeys(self.reranker.columns, np.zeros(len(nbest))))
+            tied = np.full(len(nbest), UNSEEN_LOG_PROBABILITY * len(nbest.words))
+            return replace(nbest, scores=foreign | dict.fromkeys(self.proposer.columns, tied))
         return self.proposer.with_dense_scores(self.proposer.first_stage.rescored(nbest))
 
     def _run(
@@ -226,7 +229,7 @@ class Parser:
         executor: Executor | None,
         waits: bool,
     ) -> Generator[list[Result], None, None]:
-        jobs = jobs or usable_cores()
+        jobs = job_count(jobs)
         if jobs == 1 and executor is None:
             for batch in batches:
                 yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]
@@ -247,7 +250,7 @@ def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> li
 def _as_list(trees: Iterable[Any] | NBest) -> NBest:
     if isinstance(trees, NBest):
         return trees
-    flat = [as_flat(tree) for tree in trees]
+    flat = [as_flat(tree) for tree in as_items(trees)]
     if not flat:
         raise InputError("there are no trees to rank")
     for number, tree in enumerate(flat, 1):

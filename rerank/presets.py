@@ -27,5 +27,16 @@ PRESETS = {
         "one grammar steered by a small network; the most accurate and the fastest to parse, "
         "but the slowest to train, and needs the `train` extra",
         network=True,
+        # These take a third of the features' time, for 0.1 F1.
+        without_families=(
+            "bigram_trees",
+            "trigram_trees",
+            "head_trees",
+            "syntactic_heads",
+            "lexical_rules",
+            "lexical_ngrams",
+            "sisters",
+        ),
+        max_features=300_000,
     ),
 }

@@ -10,8 +10,8 @@ import numpy as np
 from tqdm import tqdm
 
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike, check_writable
-from rerank.base.parallel import executor_for, in_order, usable_cores
+from rerank.base.files import PathLike, check_writable, is_stream
+from rerank.base.parallel import executor_for, in_order, job_count
 from rerank.candidates import Proposer
 from rerank.checkpoints import Checkpoints, fingerprint
 from rerank.cluster import capacity, shared
@@ -58,7 +58,7 @@ def train(
     """
     _check_choice("preset", preset, PRESETS)
     _check_choice("learner", learner, LEARNERS)
-    parts, jobs = PRESETS[preset], jobs or usable_cores()
+    parts, jobs = PRESETS[preset], job_count(jobs)
     if parts.network:
         from rerank.neural.training import require_torch
 
@@ -73,9 +73,8 @@ def train(
     if len(join_trees(training)[0]) > MAX_LABELS // 2:
         raise InputError(f"the treebank has more than {MAX_LABELS // 2} different labels and tags")
     plan = Plan(training, Backbone.of(training), parts, seed)
-    steps = Checkpoints(
-        output and f"{output}.checkpoints", fingerprint((parts, plan.schedule, seed), (training, tuning))
-    )
+    folder = None if output is None or is_stream(output) else f"{output}.checkpoints"
+    steps = Checkpoints(folder, fingerprint((parts, plan.schedule, seed), (training, tuning)))
 
     with executor_for(jobs, executor) as pool:
         cycles = (
@@ -151,7 +150,7 @@ def train_on_lists(
         learner=learner,
         functions=features,
         seed=seed,
-        jobs=jobs or usable_cores(),
+        jobs=job_count(jobs),
         progress=progress,
     )
     card = {"preset": "reranker alone"} | _card(

@@ -41,7 +41,7 @@ def open_text(path: PathLike) -> Iterator[TextIO]:
 
 def check_writable(path: PathLike) -> None:
     """Raise InputError now if `atomic_output(path)` could not be opened later."""
-    if not _is_stream(path):
+    if not is_stream(path):
         _create_beside(path).unlink()
 
 
@@ -49,7 +49,7 @@ def check_writable(path: PathLike) -> None:
 def atomic_output(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
     """Write (`w` or `wb`) to a file that takes the place of `path` only once it is complete."""
     options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
-    if _is_stream(path):
+    if is_stream(path):
         with open(path, mode, **options) as stream:
             yield stream
         return
@@ -70,7 +70,7 @@ def atomic_output(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
         draft.unlink(missing_ok=True)
 
 
-def _is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
     """Devices and pipes, such as /dev/null, must be written to and not replaced."""
     special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
     return special or os.fspath(path).startswith(("/dev/std", "/dev/fd/"))

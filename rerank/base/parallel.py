@@ -9,11 +9,18 @@ from contextlib import contextmanager, suppress
 from queue import Empty, Queue
 from typing import Any, TypeVar
 
+from rerank.base.errors import InputError
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def usable_cores() -> int:
+def job_count(jobs: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if jobs is not None:
+        if jobs < 1:
+            raise InputError(f"the number of jobs must be 1 or more, not {jobs}")
+        return jobs
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

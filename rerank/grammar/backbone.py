@@ -123,13 +123,16 @@ class Backbone:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Backbone":
         tags, phrases, binary, chains = (state[key] for key in ("tags", "phrases", "binary", "chains"))
-        labels = len(tags) + len(phrases)
+        labels, symbols = len(tags) + len(phrases), len(tags) + 2 * len(phrases)
         sound = (
             0 < len(tags) < labels <= MAX_LABELS
             and all(isinstance(label, str) for label in [*tags, *phrases])
             and binary.shape[1:] == (3,)
             and binary.dtype == np.int32
-            and ((binary >= (len(tags), 0, 0)) & (binary < labels + len(phrases))).all()
+            and ((binary >= (len(tags), 0, 0)) & (binary < (symbols, symbols, labels))).all()
+            and all(
+                left < labels or left - parent in (0, len(phrases)) for parent, left, _ in binary.tolist()
+            )
             and all(len(chain) > 1 and min(chain[:-1]) >= len(tags) for chain in chains)
             and all(isinstance(symbol, int) and 0 <= symbol < labels for chain in chains for symbol in chain)
         )

@@ -48,6 +48,8 @@ class Grammar(NamedTuple):
             and (np.diff(first_row) >= 0).all()
             and children.shape == (first_row[-1], 2)
             and (children < sizes.max()).all()
+            and not children[first_row[len(backbone.binary)] :, 1].any()
+            and weights.dtype == affinity.dtype == np.float16
             and (weights.shape, affinity.shape)
             == ((len(children), sizes.max()), (len(lexicon.tags), sizes.max()))
         )

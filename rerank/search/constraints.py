@@ -28,15 +28,23 @@ class Constraints:
         tags: Mapping[int, Labels],
         spans: Iterable[tuple[int, int, Labels]],
     ) -> "Constraints":
+        if not isinstance(tags, Mapping):
+            raise ValueError(f"tags must map token positions to tags, not {tags!r}")
         allowed: dict[int, list[int]] = {}
         for position, wanted in tags.items():
             if not isinstance(position, Integral) or not 0 <= position < words:
                 raise ValueError(f"there is no token {position!r} in a sentence of {words} tokens")
             if wanted:
                 allowed[int(position)] = _symbols("tag", wanted, backbone.tags, 0)
-        any_phrase = [phrase for phrase in backbone.phrases if phrase != ROOT_LABEL] or ROOT_LABEL
+        # A fallback tree takes the first of these, so the label with the most rules leads.
+        rules = np.bincount(backbone.binary[:, 0], minlength=len(backbone.names))
+        by_use = np.argsort(-rules[len(backbone.tags) : len(backbone.labels)], kind="stable")
+        any_phrase = [backbone.phrases[k] for k in by_use if backbone.phrases[k] != ROOT_LABEL] or ROOT_LABEL
         required: list[tuple[int, int, list[int]]] = []
-        for start, end, wanted in spans:
+        for span in spans:
+            if not isinstance(span, Collection) or len(span) != 3:
+                raise ValueError(f"span {span!r} is not (start, end, label or None)")
+            start, end, wanted = span
             if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= start < end <= words):
                 raise ValueError(f"span ({start}, {end}) is empty or outside a sentence of {words} tokens")
             symbols = _symbols("label", wanted or any_phrase, backbone.phrases, len(backbone.tags))
@@ -72,7 +80,7 @@ class Constraints:
 
 
 def _symbols(kind: str, wanted: str | Collection[str], known: tuple[str, ...], first: int) -> list[int]:
-    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    names = list(wanted) if isinstance(wanted, Collection) and not isinstance(wanted, str) else [wanted]
     for name in names:
         if name not in known:
             raise ValueError(f"unknown {kind} {name!r}: the model has {' '.join(known)}")

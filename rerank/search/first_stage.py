@@ -28,6 +28,8 @@ MAX_WORDS = 500
 DEFAULT_BEAM = 11.0
 UNCONSTRAINED = Constraints({}, [])
 WIDENINGS = (0, 4, 12, 60)  # added to the beam in turn, until there is a parse
+SHORT_SENTENCE = 60  # words; the widest beam would take too long on more
+CHART_PHRASES = 60  # the most phrase labels for which a chart of MAX_WORDS fits in a quarter of a gigabyte
 
 
 class Margins(NamedTuple):
@@ -39,7 +41,7 @@ class Margins(NamedTuple):
     coarser: float = -1.0
     finest: float = -1.5
     guided_steps: float = -3.0
-    guided_edges: float = 1.0
+    guided_edges: float = 2.0
 
 
 class ScoredForest(NamedTuple):
@@ -58,7 +60,7 @@ class FirstStage:
     latent: bool  # if not, each tree has one derivation
     beam: float = DEFAULT_BEAM
     guide: SpanScorer | None = None
-    guide_weight: float = 1.0
+    guide_weight: float = 0.5  # of its scores, beside the grammar's log probabilities
     margins: Margins = Margins()
 
     def nbest(
@@ -105,41 +107,46 @@ class FirstStage:
         return ["logprob", *others, *EDGE_COLUMNS * self.latent, *["network"] * bool(self.guide)]
 
     @property
+    def max_words(self) -> int:
+        return int(MAX_WORDS * min(1, math.sqrt(CHART_PHRASES / len(self.backbone.phrases))))
+
+    @property
     def ranking(self) -> str:
         """The column that orders a list."""
         return "max_rule" if self.latent else "logprob"
 
     def search(self, words: Sequence[str], beam: float, constraints: Constraints) -> ScoredForest | None:
-        if len(words) > MAX_WORDS:
+        if len(words) > self.max_words:
             return None
         analyses = self.lexicon.look_up(words)
         if self.guide and constraints == UNCONSTRAINED:
             for wider in WIDENINGS[:2]:
                 guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
-                if searched := self._refine(
-                    self._guided_forest(analyses, guidance, beam + wider), guidance, beam
-                ):
+                forest = self._guided_forest(analyses, guidance, beam + wider)
+                if searched := self._refine(forest, guidance, beam + wider):
                     return searched
         # Only the chart knows what the constraints leave likely, and it can always reach every tree.
         unpruned = self.guide.score(words, 0) if self.guide else None
-        for wider in WIDENINGS:
-            forest = self._chart_forest(analyses, constraints, beam + wider)
-            if searched := self._refine(forest, unpruned, beam + wider):
+        for wider in WIDENINGS if len(words) <= SHORT_SENTENCE else WIDENINGS[:-1]:
+            charted = self._chart_forest(analyses, constraints, beam + wider)
+            if charted is None:
+                break
+            if searched := self._refine(charted, unpruned, beam + wider):
                 return searched
         return None
 
     def _chart_forest(
         self, analyses: tuple[np.ndarray, ...], constraints: Constraints, beam: float
     ) -> Hypergraph | None:
+        """None if the grammar has no tree at all, so that no wider beam can help."""
         entries, log_weights, shares = analyses
-        open_tags = constraints.open_tags(
-            shares >= shares.max(axis=1, keepdims=True) * math.exp(-beam - self.margins.tags)
-        )
         gates = constraints.gates(self.backbone, len(entries)) if constraints.spans else NO_GATES
-        opened = open_steps(
-            self._chart, np.exp(log_weights) * open_tags, gates, math.exp(-beam - self.margins.steps)
-        )
-        return opened and build_forest(self._joins, opened, entries, log_weights, -beam - self.margins.edges)
+        threshold, cutoff = math.exp(-beam - self.margins.steps), -beam - self.margins.edges
+        for least_share in (math.exp(-beam - self.margins.tags), 0):
+            open_tags = constraints.open_tags(shares >= shares.max(axis=1, keepdims=True) * least_share)
+            if opened := open_steps(self._chart, np.exp(log_weights) * open_tags, gates, threshold):
+                return build_forest(self._joins, opened, entries, log_weights, cutoff)
+        return None
 
     def _guided_forest(
         self, analyses: tuple[np.ndarray, ...], guidance: tuple[np.ndarray, ...], beam: float
@@ -153,10 +160,10 @@ class FirstStage:
         )
 
     def _refine(
-        self, forest: Hypergraph | None, guidance: tuple[np.ndarray, ...] | None, beam: float
+        self, forest: Hypergraph, guidance: tuple[np.ndarray, ...] | None, beam: float
     ) -> ScoredForest | None:
         """Prune with each finer grammar in turn, and score the edges that are left."""
-        if forest is None or not len(forest.items):
+        if not len(forest.items):
             return None
         guided = forest
         if guidance:
@@ -173,7 +180,7 @@ class FirstStage:
             kept = kept[source]
         forest = guided._replace(bonus=forest.bonus[kept])
         if not self.latent:
-            forest, weights, _ = unfold(forest, self.grammars[0])
+            forest, weights = unfold(forest, self.grammars[0])
             return ScoredForest(forest, weights[None], guidance)
         others = [edge_posteriors(guided, grammar, threshold / 1000) for grammar in self.grammars[1:]]
         scores = edge_scores(forest, np.array([posteriors[source], *others]), len(self.backbone.labels))

@@ -32,8 +32,8 @@ def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple
 
 
 @kernel
-def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray, np.ndarray]:
-    """The unfolded forest, the log probability of each of its edges, and the edge that each came from."""
+def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray]:
+    """The unfolded forest, and the log probability of each of its edges."""
     items, first_edge, edges, bonus = forest
     width = grammar.weights.shape[1]
     number = np.full((len(items) + 1, width), -1, np.int32)  # the last row is for missing children
@@ -50,7 +50,7 @@ def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray
     number[len(items), 0] = -1
     new_items, new_first = np.empty((item_count, 3), np.int32), np.zeros(item_count + 1, np.int32)
     new_edges, new_bonus = np.empty((edge_count, 4), np.int32), np.empty(edge_count, np.float32)
-    weights, source = np.empty(edge_count), np.empty(edge_count, np.int32)
+    weights = np.empty(edge_count)
     new_item = new = 0
     for item in range(len(items)):
         for x in range(width):
@@ -63,7 +63,7 @@ def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray
                     number[edges[edge, LEFT], y],
                     number[edges[edge, RIGHT], z],
                 )
-                new_bonus[new], source[new] = bonus[edge], edge
+                new_bonus[new] = bonus[edge]
                 weights[new] = math.log(max(probability, 1e-30)) + bonus[edge]
                 new += 1
             for column in range(3):
@@ -71,4 +71,4 @@ def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray
             number[item, x] = new_item
             new_item += 1
             new_first[new_item] = new
-    return Hypergraph(new_items, new_first, new_edges, new_bonus), weights, source
+    return Hypergraph(new_items, new_first, new_edges, new_bonus), weights

@@ -48,7 +48,7 @@ def is_path(item: object) -> bool:
 def load_trees(source: Any) -> list[FlatTree]:
     """The cleaned trees of a path, or of an iterable of paths and trees, less those that have no words."""
     trees: list[FlatTree] = []
-    for number, item in enumerate(_items(source), 1):
+    for number, item in enumerate(as_items(source), 1):
         if is_path(item):
             trees += read_treebank(item)
         elif (tree := optional_tree(item, f"tree {number}")) is not None:
@@ -58,7 +58,7 @@ def load_trees(source: Any) -> list[FlatTree]:
 
 def load_entries(source: Any, name: str) -> Iterator[Entry]:
     """Like `load_trees`, but every tree keeps its place. Trees from no file are placed in `name`."""
-    for number, item in enumerate(_items(source), 1):
+    for number, item in enumerate(as_items(source), 1):
         if is_path(item):
             yield from read_entries(item)
         else:
@@ -76,7 +76,7 @@ def optional_tree(item: Any, place: str) -> FlatTree | None:
         raise InputError(f"{place}: {error}") from None
 
 
-def _items(source: Any) -> Iterable[Any]:
+def as_items(source: Any) -> Iterable[Any]:
     """A lone path or tree stands for a list of one."""
     return [source] if isinstance(source, str | os.PathLike | FlatTree) or _is_nltk(source) else source
 
