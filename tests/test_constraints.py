@@ -125,3 +125,18 @@ def test_constraints_may_be_lazy_or_hold_numpy_numbers(parser):
 def test_bad_constraints_are_named(parser, constraints, named):
     with pytest.raises(ValueError, match=named):
         parser.parse(TOKENS, **constraints)
+
+
+@pytest.mark.parametrize(
+    "constraints, named",
+    [({"spans": [(2, 5)]}, r"\(2, 5\)"), ({"tags": {2: 7}}, "7"), ({"tags": ["PRP", "VBD"]}, "tags")],
+)
+def test_constraints_of_the_wrong_form_are_named(parser, constraints, named):
+    with pytest.raises(ValueError, match=named):
+        parser.parse(TOKENS, **constraints)
+
+
+def test_given_tags_add_to_a_sentences_own(parser):
+    plain = Sentence.of(TOKENS)
+    tree = parser.parse(Sentence(plain.tokens, plain.offsets, {1: "VBZ"}), tags={0: "NNP"}).tree
+    assert [tag for _, tag in tree.pos()[:2]] == ["NNP", "VBZ"]

@@ -196,6 +196,7 @@ def assert_indices_in_range(stage):
         assert grammar.first_row.shape == (len(backbone.rules) + 1,) and grammar.children.shape == (rows, 2)
         assert 0 <= grammar.first_row.min() <= grammar.first_row.max() <= rows
         assert entries.max() < len(grammar.affinity) and grammar.affinity.shape[1] == width
+        assert not grammar.children[grammar.first_row[len(backbone.binary)] :, 1].any()
 
 
 def is_refused_or_harmless(state, path):
@@ -218,3 +219,31 @@ def test_a_damaged_model_is_refused_or_harmless(each_parser, tmp_path):
     state, rng = read_model(tmp_path / "model"), random.Random(0)
     outcomes = {is_refused_or_harmless(damaged_state(rng, state), tmp_path / "model") for _ in range(150)}
     assert outcomes == {"refused", "harmless"}
+
+
+@pytest.mark.parametrize("fault", ["a chain with a right child", "a partial symbol on the right"])
+def test_rules_that_cannot_make_distinct_trees_are_refused(model_path, tmp_path, fault):
+    state = read_model(model_path)
+    stage = state["proposer"]["first_stage"]
+    if fault == "a chain with a right child":
+        stage["grammars"]["0"]["children"][-1, 1] = 1
+    else:
+        stage["backbone"]["binary"][0, 2] = stage["backbone"]["binary"].max()
+    write_model(tmp_path / "model", state)
+    with pytest.raises(InputError, match="damaged"):
+        rerank.load(tmp_path / "model")
+
+
+def test_the_number_of_parses_must_be_whole(parser):
+    with pytest.raises(InputError):
+        parser.parse(AMBIGUOUS, n=3.0)
+
+
+def test_a_given_tree_past_the_limit_is_not_called_certain(parser):
+    assert parser.rerank([f"(TOP (S {'(NNS dogs) ' * (MAX_WORDS + 1)}))"]).parses[0].logprob < 0
+
+
+def test_a_lone_tree_is_a_list_of_one(parser):
+    winner = parser.parse(AMBIGUOUS).parses[0]
+    for given in (winner.tree, str(winner)):
+        assert [str(parse) for parse in parser.rerank(given).parses] == [str(winner)]

@@ -258,3 +258,10 @@ def test_400_words_do_not_underflow(kind):
 
 def test_there_is_no_search_past_the_limit():
     assert MAX_WORDS > 400 and small_stage("pcfg").nbest(sentence(MAX_WORDS + 1), 1) is None
+
+
+def test_a_grammar_with_many_labels_has_a_lower_limit():
+    corpus = corpus_of([read_tree(f"(TOP (S (X{k} (A a) (A a)) (S (A a) (A a))))") for k in range(300)])
+    stage = stage_of(corpus, [markov_grammar(corpus)], False)
+    assert 100 < stage.max_words < MAX_WORDS
+    assert stage.nbest(["a"] * 6, 1) and stage.nbest(["a"] * (stage.max_words + 1), 1) is None
