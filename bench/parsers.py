@@ -22,7 +22,7 @@ from rerank.trees.flat import NBest
 from rerank.trees.interop import load_trees, to_nltk
 
 HERE = Path(__file__).parent
-RERANK = [sys.executable, "-c", "import sys; from rerank.cli.main import main; sys.exit(main())"]
+RERANK = [sys.executable, "-m", "rerank"]
 # Measured once on CRAFT's test set, since BLLIP needs minutes for it and Berkeley is not run here.
 CRAFT_PEERS = {"BLLIP": (84.60, 1.0), "BLLIP first stage": (82.30, None), "Berkeley": (83.42, 3.8)}
 SHORT = 10  # words; NLTK's parser needs seconds for more

@@ -13,7 +13,7 @@ CARDS = {
     "biomedical": {
         "data": [CRAFT],
         "tuned on": "CRAFT's dev set",
-        "analysis": "CRAFT's: hyphens and slashes are tokens (HYPH), and noun phrases have inner NML brackets",
+        "analysis": "CRAFT's: hyphens and slashes are tokens (HYPH), and noun phrases have NML brackets",
     },
     "english": {
         "data": [

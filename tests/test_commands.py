@@ -194,3 +194,9 @@ def test_a_co_process_answers_each_line_and_ends_quietly(model_path, jobs, endin
         finally:
             watchdog.cancel()
         assert [line for line in process.stderr if b"compiling" not in line] == []
+
+
+def test_an_empty_token_is_a_leaf_and_stops_no_batch(parser):
+    results = list(parser.parse_many([["I", "ate", "."], ["I", "", "ate"], ["we", "ate", "."]], jobs=2))
+    assert [result.tree.leaves()[1] for result in results] == ["ate", "_", "ate"]
+    assert results[1].tokens == ["I", "", "ate"]

@@ -26,6 +26,8 @@ def open_text(path: PathLike) -> Iterator[TextIO]:
 
     Bytes that are not UTF-8 arrive as lone surrogates, so that the reader can name their line.
     """
+    if path == "-" and sys.stdin is None:
+        raise InputError("<stdin>: standard input is closed")
     try:
         with ExitStack() as stack:
             opener: Any = gzip.open if os.fspath(path).lower().endswith(".gz") else open

@@ -19,8 +19,8 @@ class Sentence:
         tokens = list(tokens)
         offsets, start = [], 0
         for position, token in enumerate(tokens):
-            if not isinstance(token, str) or not token:
-                raise ValueError(f"token {position} is {token!r}, but a token must be a non-empty string")
+            if not isinstance(token, str):
+                raise ValueError(f"token {position} is {token!r}, but a token must be a string")
             offsets.append((start, start + len(token)))
             start += len(token) + 1
         return cls(tokens, offsets, id=id)

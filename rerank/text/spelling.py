@@ -40,7 +40,7 @@ def leaf(token: str) -> str:
     """The token as it stands in a bracketed tree."""
     if token.isalnum():
         return token
-    return _SPACE.sub("_", token).replace("(", "-LRB-").replace(")", "-RRB-")
+    return _SPACE.sub("_", token).replace("(", "-LRB-").replace(")", "-RRB-") or "_"
 
 
 def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[str]:
@@ -59,7 +59,7 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
 def _spell_token(token: str) -> str:
     word = _PENN_ESCAPE.sub("", token.translate(_CHARACTERS) or token)
     word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
-    word = word.strip("_") or word  # _emphasis_ in plain text
+    word = word.strip("_") or word or "_"  # _emphasis_ in plain text
     return _WORDS.get(word, word)
 
 
