@@ -19,7 +19,7 @@ from rerank import cluster
 from rerank.cli.main import main
 from rerank.trees.brackets import write_tree
 
-SENTENCES = [list(tree.words) for tree in toy_treebank(600, seed=1)]
+SENTENCES = [list(tree.words) for tree in toy_treebank(2000, seed=1)]  # more than can be under way at once
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # Workers run without a nanny, which would restart them, but with what it sets.
 NANNY_ENVIRONMENT = {"MALLOC_TRIM_THRESHOLD_": "65536"}
