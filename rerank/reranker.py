@@ -142,5 +142,5 @@ class Reranker:
         if not all(0 <= column < len(self.index) for column in self.names):
             raise ValueError("the reranker names a feature that it does not have")
         numbers = (self._padded_weights, self.column_weights, self.scale, self.temperature)
-        if not all(np.isfinite(number).all() for number in numbers) or self.temperature <= 0:
+        if not all((np.abs(number) < 1e30).all() for number in numbers) or self.temperature <= 0:
             raise ValueError("the reranker's weights must be finite and its temperature positive")

@@ -157,7 +157,7 @@ def damaged_array(rng, array):
     if kind == 1:
         return array.astype(rng.choice(["?", "u1", "i4", "i8", "u8", "f2", "f4", "f8", "c8", "U3"]))
     if array.dtype.kind == "f":
-        values = [0, -1, 1e-7, np.finfo(np.float16).max, math.inf, math.nan]
+        values = [0, -1, 1e-7, np.finfo(array.dtype).max, math.inf, math.nan]
     else:
         values = [0, 1, -1, -2, array.max(initial=0), int(array.max(initial=0)) + 1, 2**31 - 1, -(2**31)]
     array = array.copy()
@@ -247,3 +247,11 @@ def test_a_lone_tree_is_a_list_of_one(parser):
     winner = parser.parse(AMBIGUOUS).parses[0]
     for given in (winner.tree, str(winner)):
         assert [str(parse) for parse in parser.rerank(given).parses] == [str(winner)]
+
+
+def test_weights_that_would_overflow_are_refused(model_path, tmp_path):
+    state = read_model(model_path)
+    state["reranker"]["column_weights"][:] = 1e308
+    write_model(tmp_path / "model", state)
+    with pytest.raises(InputError, match="damaged"):
+        rerank.load(tmp_path / "model")

@@ -1,8 +1,6 @@
 """The `rerank` command: chooses the subcommand, and turns faults into one line and an exit status."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import signal
@@ -29,7 +27,6 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    atexit.register(gc.freeze)  # or Python walks all of Numba's objects on its way out
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # -j alone decides how many cores work
     if isinstance(sys.stdout, io.TextIOWrapper):
