@@ -91,7 +91,7 @@ def train():
 
 @pytest.fixture(scope="module")
 def network(train):
-    return train(epochs=120)
+    return train(TREES * 25, epochs=10)
 
 
 def test_learns_its_training_trees(network):
