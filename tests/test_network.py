@@ -91,7 +91,7 @@ def train():
 
 @pytest.fixture(scope="module")
 def network(train):
-    return train(TREES * 25, epochs=10)
+    return train(TREES * 20, epochs=25)
 
 
 def test_learns_its_training_trees(network):
