@@ -32,6 +32,7 @@ from rerank.text.tokeniser import Tokeniser
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import NBest
 from rerank.trees.interop import as_flat, as_items
+from rerank.trees.words import difference
 
 SHIPPED = ("english", "biomedical")
 MAX_LIST_SIZE = 10_000
@@ -92,7 +93,7 @@ class Parser:
             raise TypeError("parse_many takes many sentences; for running text use parse_text")
         remaining = map(self._sentence, sentences)
         batches = iter(lambda: list(islice(remaining, SENTENCES_A_BATCH)), [])
-        options = _Options(n, first_stage, beam).checked()
+        options, jobs = _Options(n, first_stage, beam).checked(), job_count(jobs)
         return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
 
     def parse_text(self, prose: str, **options: Any) -> list[Result]:
@@ -109,19 +110,26 @@ class Parser:
         executor: Executor | None = None,
     ) -> Generator[list[Result], None, None]:
         """For streams: a finished batch comes out even while `batches` is waiting for more input."""
-        return self._run(batches, _Options(n, first_stage, beam).checked(), jobs, executor, True)
+        return self._run(batches, _Options(n, first_stage, beam).checked(), job_count(jobs), executor, True)
 
-    def rerank(self, trees: Iterable[Any] | NBest) -> Result:
-        """Rank any trees over the same words. A tree that is given twice counts once."""
+    def rerank(self, trees: Iterable[Any] | NBest, sentence: Sentence | None = None) -> Result:
+        """Rank any trees over the same words. A tree that is given twice counts once.
+
+        `sentence` gives those words as they were typed, since spacing tells which way a quote faces.
+        """
         nbest = _as_list(trees)
+        sentence = sentence or Sentence.of(nbest.words)
+        if cause := difference(nbest.words, sentence.tokens):
+            raise InputError(f"the trees are not over the sentence's tokens: {cause}")
         first_ranks = {write_tree(nbest[rank]): rank for rank in reversed(range(len(nbest)))}
         distinct = nbest.take(np.array(sorted(first_ranks.values())))
-        result = self._ranked(Sentence.of(nbest.words), self._scored(distinct))
+        result = self._ranked(sentence, self._scored(distinct, sentence.words))
         return self._explainable(result, _Options(len(nbest), False, None))
 
     def features(self, trees: Iterable[Any] | NBest) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
-        return self.reranker.matrix(self._scored(_as_list(trees)))
+        nbest = _as_list(trees)
+        return self.reranker.matrix(self._scored(nbest, spell(nbest.words)))
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -188,13 +196,7 @@ class Parser:
             result = Result(sentence, "ok", nbest, scores, mass / mass.sum())
         else:
             result = self._ranked(sentence, self._search.with_dense_scores(nbest))
-        if options.n >= len(nbest):
-            return result
-        assert result.candidates
-        n = options.n
-        return Result(
-            sentence, "ok", result.candidates.take(np.arange(n)), result.scores[:n], result.probabilities[:n]
-        )
+        return result.shortened(options.n)
 
     def _ranked(self, sentence: Sentence, nbest: NBest) -> Result:
         scores = self.reranker.score(nbest)
@@ -210,10 +212,10 @@ class Parser:
         assert result.candidates
         return replace(result, explain=partial(self.reranker.explain, result.candidates, 0, 1))
 
-    def _scored(self, nbest: NBest) -> NBest:
-        """Given trees, with our own columns in place of any that they came with."""
+    def _scored(self, nbest: NBest, words: list[str]) -> NBest:
+        """Given trees over the spelled `words`, with our own columns in place of any that they came with."""
         foreign = {name: column for name, column in nbest.scores.items() if name == FOREIGN}
-        nbest = replace(nbest, words=spell(nbest.words), scores=foreign)
+        nbest = replace(nbest, words=words, scores=foreign)
         if self.proposer is None:
             return nbest
         if len(nbest.words) > MAX_WORDS:
@@ -225,11 +227,10 @@ class Parser:
         self,
         batches: Iterable[list[Sentence]],
         options: _Options,
-        jobs: int | None,
+        jobs: int,
         executor: Executor | None,
         waits: bool,
     ) -> Generator[list[Result], None, None]:
-        jobs = job_count(jobs)
         if jobs == 1 and executor is None:
             for batch in batches:
                 yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]

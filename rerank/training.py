@@ -57,7 +57,7 @@ def train(
     With `output`, the model is saved there, and an interrupted run goes on from its last finished step.
     """
     _check_choice("preset", preset, PRESETS)
-    _check_choice("learner", learner, LEARNERS)
+    _check_fitting(learner, seed)
     parts, jobs = PRESETS[preset], job_count(jobs)
     if parts.network:
         from rerank.neural.training import require_torch
@@ -134,7 +134,7 @@ def train_on_lists(
     progress: bool = False,
 ) -> Parser:
     """A reranker alone, for the lists of another parser, which should be jackknifed."""
-    _check_choice("learner", learner, LEARNERS)
+    _check_fitting(learner, seed)
     if (dev is None) != (dev_lists is None):
         raise InputError("dev trees and dev lists must be given together")
 
@@ -162,6 +162,12 @@ def train_on_lists(
 def _check_choice(kind: str, choice: str, known: Iterable[str]) -> None:
     if choice not in known:
         raise InputError(f"unknown {kind} {choice!r}: choose from {', '.join(known)}")
+
+
+def _check_fitting(learner: str, seed: int) -> None:
+    _check_choice("learner", learner, LEARNERS)
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
 
 
 def _spelled(tree: FlatTree) -> FlatTree:

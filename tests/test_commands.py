@@ -134,6 +134,21 @@ def test_pick_reads_what_parse_writes(run, layout, stage):
     assert run("pick", lists, "-") == run("parse", text, "--input=tokens")
 
 
+def test_pick_directs_quotes_by_their_spacing_as_parse_does(run):
+    text = 'I ate pizza" with "cheese.\n'
+    lists = run("parse", text, "-n50", "--format=json", "--first-stage")
+    picked, parsed = (
+        json.loads(run(command, given, "--format=json"))["parses"][0]
+        for command, given in (("pick", lists), ("parse", text))
+    )
+    assert (picked["tree"], picked["logprob"]) == (parsed["tree"], pytest.approx(parsed["logprob"]))
+
+
+@pytest.mark.parametrize("layout", options.FORMATS)
+def test_an_empty_input_gives_empty_output(run, layout):
+    assert run("parse", "", "--format", layout) == run("pick", "", "--format", layout) == ""
+
+
 def test_explain_and_info(run, parser):
     winner, runner_up = parser.parse(PIZZA).parses[:2]
     text = run("explain", PIZZA)

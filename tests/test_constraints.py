@@ -11,6 +11,7 @@ from small_grammars import guided, sentence, small_stage, texts
 from toy_english import toy_treebank
 from toy_parsers import assert_sound, brackets, parser_of
 
+from rerank import InputError
 from rerank.search.constraints import Constraints
 from rerank.search.first_stage import MAX_WORDS
 from rerank.text.sentence import Sentence
@@ -123,7 +124,7 @@ def test_constraints_may_be_lazy_or_hold_numpy_numbers(parser):
     ],
 )
 def test_bad_constraints_are_named(parser, constraints, named):
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(InputError, match=named):
         parser.parse(TOKENS, **constraints)
 
 
@@ -132,7 +133,7 @@ def test_bad_constraints_are_named(parser, constraints, named):
     [({"spans": [(2, 5)]}, r"\(2, 5\)"), ({"tags": {2: 7}}, "7"), ({"tags": ["PRP", "VBD"]}, "tags")],
 )
 def test_constraints_of_the_wrong_form_are_named(parser, constraints, named):
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(InputError, match=named):
         parser.parse(TOKENS, **constraints)
 
 

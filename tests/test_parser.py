@@ -51,6 +51,14 @@ def test_a_short_list_is_the_start_of_the_whole_one(each_parser, first_stage):
     assert len(each_parser.parse(AMBIGUOUS, 70, first_stage, 20).parses) == 70
 
 
+def test_the_whole_list_votes_however_few_parses_are_kept(parser):
+    whole, short = parser.parse(AMBIGUOUS), parser.parse(AMBIGUOUS, n=1)
+    assert min(phrase.confidence for phrase in whole.constituents()) < 0.99
+    for result in (short, pickle.loads(pickle.dumps(short))):
+        assert len(result.parses) == 1 and str(result.best(fuse=True)[0]) == str(whole.best(fuse=True)[0])
+        assert all(result.constituents(fuse) == whole.constituents(fuse) for fuse in (False, True))
+
+
 def test_parse_many_agrees_with_parse_at_any_number_of_jobs(each_parser):
     sentences = [*SENTENCES[:20], [], "", "I ate pizza.", ["dogs"] * (MAX_WORDS + 1), *SENTENCES[20:]]
     expected = [summary(each_parser.parse(sentence, n=3)) for sentence in sentences]
@@ -101,6 +109,18 @@ def test_bad_options_are_refused_at_once(parser, options):
     for call in (parser.parse, parser.parse_many):
         with pytest.raises(InputError):
             call([], **options)
+
+
+def test_a_bad_number_of_jobs_or_seed_is_refused_at_once(parser, trees):
+    with pytest.raises(InputError, match="jobs"):
+        parser.parse_many([], jobs=0)
+    with pytest.raises(InputError, match="seed"):
+        rerank.train(trees, seed=-1)
+
+
+def test_trees_must_fit_the_sentence_that_is_given_with_them(parser):
+    with pytest.raises(InputError, match="3 words, not 2"):
+        parser.rerank(parser.parse("I ate pizza").tree, parser.tokeniser.sentence("I ate"))
 
 
 def test_400_words_get_a_full_parse(each_parser):

@@ -46,4 +46,4 @@ def _pick(parser: "Parser", record: "ListRecord", number: int) -> "Result":
     if record.nbest is None:
         say(f"{record.place}: sentence {number} has no candidates, so its record is empty")
         return Result(record.sentence, "empty")
-    return replace(parser.rerank(record.nbest), sentence=record.sentence, status=record.status)
+    return replace(parser.rerank(record.nbest, record.sentence), status=record.status)

@@ -62,6 +62,7 @@ class Result:
     probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
     # Gives (feature, contribution) for the winner's score minus the runner-up's.
     explain: Callable[[], list[tuple[str, float]]] | None = None
+    whole: "Result | None" = None  # if these parses are only the start of a list, the list; all of it votes
 
     @property
     def tokens(self) -> list[str]:
@@ -79,6 +80,18 @@ class Result:
     def tree(self) -> "nltk.Tree | None":
         """The winner; None for an empty sentence."""
         return self.best(1)[0].tree if self.candidates else None
+
+    def shortened(self, n: int) -> "Result":
+        """The same result with at most `n` parses."""
+        if not self.candidates or n >= len(self.candidates):
+            return self
+        return replace(
+            self,
+            candidates=self.candidates.take(np.arange(n)),
+            scores=self.scores[:n],
+            probabilities=self.probabilities[:n],
+            whole=self.whole or self,
+        )
 
     def best(self, n: int = 1, fuse: bool = False) -> list[Parse]:
         """The first `n` parses.
@@ -102,14 +115,14 @@ class Result:
         ]
         if not fuse or not parses:
             return parses
-        fused = replace(parses[0], flat=voting.fuse(candidates, self.probabilities))
+        fused = replace(parses[0], flat=replace(voting.fuse(*self._votes()), words=leaves))
         return [fused, *(parse for parse in parses if str(parse) != str(fused))][:n]
 
     def constituents(self, fuse: bool = False) -> list[Constituent]:
         """The phrases of the winner, or of the fused tree, from the outside in and without the root."""
         if not self.candidates:
             return []
-        voters, weights = self.candidates, self.probabilities
+        voters, weights = self._votes()
         if fuse:
             voters, weights = NBest.of([voting.fuse(voters, weights), *voters]), np.r_[0.0, weights]
         nodes = voters[0].nodes
@@ -121,9 +134,15 @@ class Result:
             for (label, start, end, _), share in zip(nodes[is_phrase].tolist(), shares, strict=True)
         ]
 
+    def _votes(self) -> tuple[NBest, np.ndarray]:
+        whole = self.whole or self
+        assert whole.candidates
+        return whole.candidates, whole.probabilities
+
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A pickled result leaves `explain` behind, since that holds the whole reranker."""
-        return Result, (self.sentence, self.status, self.candidates, self.scores, self.probabilities)
+        numbers = self.scores, self.probabilities
+        return Result, (self.sentence, self.status, self.candidates, *numbers, None, self.whole)
 
     def __str__(self) -> str:
         return str(self.best(1)[0]) if self.candidates else ""

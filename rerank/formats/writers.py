@@ -18,13 +18,14 @@ class Writer:
 
     def write(self, batches: Iterable[list[Result]], output: IO[str], show: Selection) -> None:
         """Each batch is flushed at once, for whoever waits at the other end of a pipe."""
-        number, start = 1, self.start
-        for batch in batches:
+        number = 1
+        for batch in filter(None, batches):
             records = [self.record(result, at, show) for at, result in enumerate(batch, number)]
-            output.write(start + "".join(records))
+            output.write((self.start if number == 1 else "") + "".join(records))
             output.flush()
-            number, start = number + len(batch), ""
-        output.write(start + self.end)
+            number += len(batch)
+        if number > 1:  # no input gives no output, not an empty page
+            output.write(self.end)
 
 
 WRITERS = {

@@ -7,6 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
+from rerank.base.errors import InputError
 from rerank.grammar.backbone import Backbone
 from rerank.search.chart import Gates
 from rerank.trees.flat import ROOT_LABEL
@@ -29,11 +30,11 @@ class Constraints:
         spans: Iterable[tuple[int, int, Labels]],
     ) -> "Constraints":
         if not isinstance(tags, Mapping):
-            raise ValueError(f"tags must map token positions to tags, not {tags!r}")
+            raise InputError(f"tags must map token positions to tags, not {tags!r}")
         allowed: dict[int, list[int]] = {}
         for position, wanted in tags.items():
             if not isinstance(position, Integral) or not 0 <= position < words:
-                raise ValueError(f"there is no token {position!r} in a sentence of {words} tokens")
+                raise InputError(f"there is no token {position!r} in a sentence of {words} tokens")
             if wanted:
                 allowed[int(position)] = _symbols("tag", wanted, backbone.tags, 0)
         # A fallback tree takes the first of these, so the label with the most rules leads.
@@ -43,21 +44,21 @@ class Constraints:
         required: list[tuple[int, int, list[int]]] = []
         for span in spans:
             if not isinstance(span, Collection) or len(span) != 3:
-                raise ValueError(f"span {span!r} is not (start, end, label or None)")
+                raise InputError(f"span {span!r} is not (start, end, label or None)")
             start, end, wanted = span
             if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= start < end <= words):
-                raise ValueError(f"span ({start}, {end}) is empty or outside a sentence of {words} tokens")
+                raise InputError(f"span ({start}, {end}) is empty or outside a sentence of {words} tokens")
             symbols = _symbols("label", wanted or any_phrase, backbone.phrases, len(backbone.tags))
             if backbone.root not in symbols:
                 required.append((int(start), int(end), symbols))
             elif end - start < words and wanted:
-                raise ValueError(
+                raise InputError(
                     f"span ({start}, {end}) cannot be {ROOT_LABEL}, which only the whole sentence is"
                 )
         required.sort(key=lambda span: (span[0], -span[1]))
         for (start, end, _), (later_start, later_end, _) in combinations(required, 2):
             if start < later_start < end < later_end:
-                raise ValueError(f"spans ({start}, {end}) and ({later_start}, {later_end}) cross")
+                raise InputError(f"spans ({start}, {end}) and ({later_start}, {later_end}) cross")
         return cls(allowed, required)
 
     def open_tags(self, likely: np.ndarray) -> np.ndarray:
@@ -83,5 +84,5 @@ def _symbols(kind: str, wanted: str | Collection[str], known: tuple[str, ...], f
     names = list(wanted) if isinstance(wanted, Collection) and not isinstance(wanted, str) else [wanted]
     for name in names:
         if name not in known:
-            raise ValueError(f"unknown {kind} {name!r}: the model has {' '.join(known)}")
+            raise InputError(f"unknown {kind} {name!r}: the model has {' '.join(known)}")
     return [first + known.index(name) for name in names]

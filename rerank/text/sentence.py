@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rerank.base.errors import InputError
 from rerank.text.spelling import Span, spell
 
 
@@ -20,7 +21,7 @@ class Sentence:
         offsets, start = [], 0
         for position, token in enumerate(tokens):
             if not isinstance(token, str):
-                raise ValueError(f"token {position} is {token!r}, but a token must be a string")
+                raise InputError(f"token {position} is {token!r}, but a token must be a string")
             offsets.append((start, start + len(token)))
             start += len(token) + 1
         return cls(tokens, offsets, id=id)
