@@ -60,6 +60,7 @@ def test_imports_follow_the_table(layer):
     forbidden = [
         f"{path.relative_to(ROOT)}:{line}: {name}"
         for path in paths
+        if path.name != "__main__.py"  # a face, though Python wants it at the top level
         for line, name in imports(path)
         if name.split(".")[0] == "rerank" and layer_of(name) not in {layer, "base", *MAY_IMPORT[layer]}
     ]

@@ -55,10 +55,11 @@ def test_help_imports_nothing_heavy(command, tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["--format", "json", "--fuse"]], ids=str)
 def test_parsing_imports_only_what_it_needs(options, tmp_path):
-    output, modules = finish(start(tmp_path, RUN_AND_LIST_MODULES, "parse", *options), PIZZA)
+    # Numba imports part of SciPy if it can, so SciPy is taken away to show that nothing of ours does.
+    script = "import sys; sys.modules['scipy'] = None" + RUN_AND_LIST_MODULES
+    output, modules = finish(start(tmp_path, script, "parse", *options), PIZZA)
     assert "(TOP" in output
-    # Numba itself imports a little of SciPy.
-    assert not {"scipy.sparse", "scipy.special", *NOT_FOR_PARSING} & set(modules.split())
+    assert not NOT_FOR_PARSING & set(modules.split())
 
 
 def test_several_processes_fill_one_cache(tmp_path):
