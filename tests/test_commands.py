@@ -14,6 +14,7 @@ from nltk import Tree
 from rerank.cli import options
 from rerank.cli.main import main
 from rerank.formats.writers import WRITERS
+from rerank.learn.linear import LEARNERS
 from rerank.text.spelling import leaf
 
 PIZZA = "I ate pizza with cheese .\n"
@@ -122,8 +123,8 @@ def test_output_is_the_same_on_any_number_of_cores(run):
     assert run("parse", text, "--input=tokens", "-j1") == run("parse", text, "--input=tokens", "-j3")
 
 
-def test_every_format_is_offered():
-    assert set(options.FORMATS) == set(WRITERS)
+def test_every_format_and_learner_is_offered():
+    assert set(options.FORMATS) == set(WRITERS) and options.LEARNERS == LEARNERS
 
 
 @pytest.mark.parametrize("stage", [[], ["--first-stage"]])

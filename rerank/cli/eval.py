@@ -1,33 +1,21 @@
-"""Score parses against gold trees."""
+"""`rerank eval`."""
 
 import argparse
 import json
 import sys
 from typing import Any
 
+from rerank.cli import options
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    options.add_gold(parser)
     parser.add_argument("test", metavar="TEST", help="parses of the same sentences; - is standard input")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    add_ignore(parser)
     parser.add_argument("--against", metavar="OTHER", help="compare with other parses by a paired bootstrap")
     parser.add_argument(
-        "--seed", type=natural, default=0, metavar="S", help="the bootstrap's seed (default: 0)"
+        "--seed", type=options.whole_number, default=0, metavar="S", help="the bootstrap's seed (default: 0)"
     )
     parser.add_argument("--evalb", metavar="PRM", help="score and report as evalb does with these parameters")
-    parser.set_defaults(usage_error=parser.error)
-
-
-def add_ignore(parser: argparse.ArgumentParser) -> None:
-    explanation = "leave out brackets with this label, such as NML; may be repeated"
-    parser.add_argument("--ignore", metavar="LABEL", action="append", default=[], help=explanation)
-
-
-def natural(text: str) -> int:
-    if int(text) < 0:
-        raise ValueError(text)
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> int | None:

@@ -65,7 +65,7 @@ def _argument_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
         if name in argv[:1]:
             module = import_module(f"rerank.cli.{name}")
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, usage_error=command.error)
     return parser
 
 

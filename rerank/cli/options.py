@@ -3,6 +3,8 @@
 import argparse
 import math
 
+# Spelled out here, so that `--help` need not import what implements them.
+LEARNERS = ("lbfgs", "l1", "sgd", "perceptron")
 INPUT_KINDS = ("text", "lines", "tokens", "tagged", "sgml")
 FORMATS = ("ptb", "json", "bllip", "conllu", "pretty", "html")
 
@@ -10,6 +12,12 @@ FORMATS = ("ptb", "json", "bllip", "conllu", "pretty", "html")
 def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 0 or more")
     return int(text)
 
 
@@ -59,3 +67,16 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", default="-", help="written only once it is complete"
     )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", type=positive_integer, help="cores to use (default: all)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
+
+
+def add_gold(parser: argparse.ArgumentParser) -> None:
+    """What both scoring commands take."""
+    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    explanation = "leave out brackets with this label, such as NML; may be repeated"
+    parser.add_argument("--ignore", metavar="LABEL", action="append", default=[], help=explanation)

@@ -1,20 +1,17 @@
-"""Measure how good the best candidates in n-best lists are, and say which stage to improve."""
+"""`rerank oracle`."""
 
 import argparse
 import json
 from typing import Any
 
-from rerank.cli.eval import add_ignore
+from rerank.cli import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    options.add_gold(parser)
     parser.add_argument("nbest", metavar="NBEST", help="lists in our JSON, BLLIP's layout or Berkeley's")
     parser.add_argument("-m", "--model", help="also rerank the lists with this model")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--plot", metavar="FILE", help="draw the curve in a .png, .svg or .pdf file")
-    add_ignore(parser)
-    parser.set_defaults(usage_error=parser.error)
 
 
 def run(args: argparse.Namespace) -> None:

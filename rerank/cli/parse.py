@@ -7,8 +7,6 @@ from rerank.cli import options
 from rerank.cli.messages import with_progress
 from rerank.cli.streams import check_files, open_output, sentence_batches
 
-_CANDIDATES = 50
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_text_input(parser)
@@ -20,12 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="WIDTH",
         help="larger prunes less and is slower (default: the model's)",
     )
-    parser.add_argument("-j", "--jobs", type=options.positive_integer, help="cores to use (default: all)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="parse on the Dask cluster at this address")
+    options.add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     import rerank
+    from rerank.candidates import LIST_SIZE
     from rerank.formats.records import Selection
     from rerank.formats.writers import WRITERS
 
@@ -40,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
             executor = stack.enter_context(connect(args.scheduler))
         batches = parser.parse_batches(
             sentence_batches(args, parser),
-            n=max(args.n, _CANDIDATES),
+            n=max(args.n, LIST_SIZE),  # the page shows runners-up whatever -n is
             first_stage=args.first_stage,
             beam=args.beam,
             jobs=args.jobs,

@@ -1,4 +1,4 @@
-"""`rerank train`"""
+"""`rerank train`."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from rerank.base.files import check_writable
 from rerank.cli.messages import say
-from rerank.cli.options import positive_integer
+from rerank.cli.options import LEARNERS, add_workers, whole_number
 from rerank.presets import DEFAULT_PRESET, PRESETS
 
 
@@ -18,21 +18,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", choices=PRESETS, help=f"{presets} (default: {DEFAULT_PRESET})")
     parser.add_argument(
         "--learner",
-        choices=("lbfgs", "l1", "sgd", "perceptron"),
+        choices=LEARNERS,
         default="lbfgs",
         help="how the reranker is fitted (default: lbfgs, with L2; l1 gives a smaller model)",
     )
     parser.add_argument("--nbest", metavar="LISTS", help="train a reranker alone, on another parser's lists")
     parser.add_argument("--dev-nbest", metavar="LISTS", help="that parser's lists for the dev trees")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="the same seed gives the same model")
-    parser.add_argument("-j", "--jobs", type=positive_integer, help="cores to use (default: all)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="train the grammars on this Dask cluster")
-    parser.set_defaults(usage_error=parser.error)
+    parser.add_argument(
+        "--seed", type=whole_number, default=0, metavar="S", help="the same seed gives the same model"
+    )
+    add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.seed < 0:
-        args.usage_error("--seed must not be negative")
     if args.nbest and (args.preset or args.scheduler):
         args.usage_error("--nbest trains no grammar, so --preset and --scheduler do not apply")
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):

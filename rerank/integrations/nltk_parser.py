@@ -7,13 +7,14 @@ from nltk.parse.api import ParserI
 
 import rerank
 from rerank.base.files import PathLike
+from rerank.candidates import LIST_SIZE
 from rerank.parser import Parser
 
 
 class RerankParser(ParserI):
     """`model` is a shipped model's name, a path or a loaded parser. `n` is the length of each list."""
 
-    def __init__(self, model: PathLike | Parser = "english", n: int = 50) -> None:
+    def __init__(self, model: PathLike | Parser = "english", n: int = LIST_SIZE) -> None:
         self.parser = model if isinstance(model, Parser) else rerank.load(model)
         self.n = n
 
@@ -28,5 +29,5 @@ class RerankParser(ParserI):
         return self._trees([word for word, _ in pairs], tags)
 
     def _trees(self, sentence: str | list[str], tags: dict[int, str]) -> Iterator[Tree]:
-        result = self.parser.parse(sentence, n=max(self.n, 50), tags=tags or None)
-        return (parse.tree for parse in result.best(self.n))
+        result = self.parser.parse(sentence, n=self.n, tags=tags)
+        return (parse.tree for parse in result.parses)
