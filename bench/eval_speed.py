@@ -12,6 +12,7 @@ import io
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def write_pairs(gold: str, nbest: str, count: int, folder: Path) -> tuple[str, s
     with paths[0].open("w", encoding="utf-8") as golds, paths[1].open("w", encoding="utf-8") as tests:
         for number, (tree, found) in enumerate(islice(cycle(lists), count)):
             print(write_tree(tree), file=golds)
-            print(write_tree(found[number // len(lists) % len(found)], tree.words), file=tests)
+            print(write_tree(replace(found[number // len(lists) % len(found)], words=tree.words)), file=tests)
     return str(paths[0]), str(paths[1])
 
 

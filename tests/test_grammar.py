@@ -151,6 +151,10 @@ def test_em_never_lowers_the_likelihood_of_random_trees_with_rare_words(seed):
     assert np.diff(likelihoods).min() > -1e-3 and likelihoods[-1] > likelihoods[0] + 1
 
 
+def unsplit(counts):
+    return counts.project(np.zeros((len(counts.sizes), counts.rows.shape[1]), int))
+
+
 def assert_same_counts(one, other):
     mine, theirs = (np.lexsort([*counts.children.T, counts.rules]) for counts in (one, other))
     np.testing.assert_array_equal(one.sizes, other.sizes)
@@ -164,7 +168,7 @@ def assert_same_counts(one, other):
 def test_expected_counts_add_up_to_the_observed_ones(corpus, splits):
     counts = random_counts(corpus, splits)
     expected, _ = expected_counts(counts, counts.estimate(QUICK.smoothing), corpus.batches)
-    assert_same_counts(expected.unsplit(), plain_counts(corpus))
+    assert_same_counts(unsplit(expected), plain_counts(corpus))
 
 
 @pytest.mark.parametrize("splits", [0, 2, 4])
@@ -186,11 +190,11 @@ def test_a_cycle_splits_then_merges_and_keeps_the_counts(corpus):
         before, after = (refinement.counts for refinement in history[-2:])
         assert before.sizes.sum() < after.sizes.sum() < 2 * before.sizes.sum() - 1
         assert after.sizes[corpus.backbone.root] == 1
-        assert_same_counts(after.unsplit(), plain_counts(corpus))
+        assert_same_counts(unsplit(after), plain_counts(corpus))
     for cycle, earlier in enumerate(history):
         projection = history[-1].after(cycle).counts
         np.testing.assert_array_equal(projection.sizes, earlier.counts.sizes)
-        assert_same_counts(projection.unsplit(), plain_counts(corpus))
+        assert_same_counts(unsplit(projection), plain_counts(corpus))
 
 
 @pytest.mark.parametrize("seed", range(5))

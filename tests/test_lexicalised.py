@@ -8,7 +8,7 @@ import pytest
 from rerank.features import backoff
 from rerank.features.backoff import DISCOUNT, DIVERSITY, Chain, Entries, Table
 from rerank.features.head_events import HEAD, SISTER, STOP, Field, head_events
-from rerank.features.lexicalised import FACTORS, HeadModel
+from rerank.features.lexicalised import COLUMNS, HeadModel
 from rerank.trees.brackets import read_tree
 from rerank.trees.flat import NBest
 
@@ -18,6 +18,10 @@ def attachments(noun):
     phrase = f"(PP (IN with) (NP (NN {noun})))"
     objects = (f"(NP (NN pizza)) {phrase}", f"(NP (NP (NN pizza)) {phrase})")
     return [read_tree(f"(TOP (S (NP (PRP I)) (VP (VBD ate) {text})))") for text in objects]
+
+
+def score(model, nbest):
+    return sum(model.columns(nbest).values())
 
 
 @pytest.fixture(scope="module")
@@ -102,30 +106,29 @@ def test_events_of_a_small_tree():
 
 
 def test_words_decide_an_attachment(model):
-    assert model.score(NBest.of(attachments("chopsticks"))).argmax() == 0
-    assert model.score(NBest.of(attachments("cheese"))).argmax() == 1
+    assert score(model, NBest.of(attachments("chopsticks"))).argmax() == 0
+    assert score(model, NBest.of(attachments("cheese"))).argmax() == 1
 
 
 def test_a_score_does_not_depend_on_the_rest_of_the_list(model):
     retagged = read_tree("(TOP (X (NN I) (NN ate) (VB pizza) (RP with) (JJ cheese)))")
     trees = [*attachments("cheese"), retagged, attachments("cheese")[0]]
     nbest = NBest.of(trees)
-    assert model.score(nbest) == pytest.approx([model.score(NBest.of([tree]))[0] for tree in trees])
-    weights = [factor.weight for factor in FACTORS]
-    assert model.score(nbest) == pytest.approx(np.dot(weights, list(model.columns(nbest).values())))
+    assert score(model, nbest) == pytest.approx([score(model, NBest.of([tree]))[0] for tree in trees])
+    assert list(model.columns(nbest)) == COLUMNS
 
 
 @pytest.mark.parametrize("text", ["(TOP (UH 猫))", "(TOP (A (B (C (D x)))) (. .))"])
 def test_odd_trees_train_and_score(model, text):
     tree = read_tree(text)
     for scorer in (model, HeadModel.train([tree])):
-        assert -np.inf < scorer.score(NBest.of([tree]))[0] < 0
+        assert -np.inf < score(scorer, NBest.of([tree]))[0] < 0
 
 
 def test_saved_models_score_the_same(model):
     nbest = NBest.of(attachments("cheese"))
     for copy in (HeadModel.from_state(model.state()), pickle.loads(pickle.dumps(model))):
-        assert np.array_equal(copy.score(nbest), model.score(nbest))
+        assert np.array_equal(score(copy, nbest), score(model, nbest))
 
 
 def test_hashes_are_those_of_saved_models(model):

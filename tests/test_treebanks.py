@@ -2,6 +2,7 @@ import gzip
 import io
 import random
 import tarfile
+from dataclasses import replace
 
 import nltk
 import numpy as np
@@ -66,8 +67,8 @@ def test_cleaning(text, cleaned):
 def test_leaves_are_escaped_and_can_be_replaced():
     tree = as_flat(nltk.Tree("S", [nltk.Tree("X", ["f(x)"]), nltk.Tree("X", ["New York"])]))
     assert tree.words == ["f-LRB-x-RRB-", "New_York"]
-    assert nltk.Tree.fromstring(write_tree(tree, ["a", "\\"])).leaves() == ["a", "\\"]
-    assert to_nltk(tree, ["a", "b"]).leaves() == ["a", "b"]
+    assert nltk.Tree.fromstring(write_tree(replace(tree, words=["a", "\\"]))).leaves() == ["a", "\\"]
+    assert to_nltk(replace(tree, words=["a", "b"])).leaves() == ["a", "b"]
 
 
 @pytest.mark.parametrize(

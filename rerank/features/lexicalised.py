@@ -1,7 +1,7 @@
 """A head-driven lexicalised model that scores candidates, after Collins (1997) and Charniak (2000).
 
-As in Charniak's model, an event is predicted from several chains of contexts at once and the estimates are
-multiplied, so the score is not a normalised probability.
+As in Charniak's model, an event is predicted from several chains of contexts at once. Each such factor is a
+column of its own, and the reranker learns how to weigh them.
 """
 
 from collections.abc import Sequence
@@ -19,40 +19,38 @@ from rerank.trees.flat import FlatTree, NBest, join_trees
 class Factor(NamedTuple):
     name: str
     kinds: int  # of the events that it predicts
-    weight: float  # in `HeadModel.score`; fitted to held-out CRAFT lists
     chain: Chain
 
 
-def _factor(name: str, kinds: int, weight: float, floor: float, text: str) -> Factor:
+def _factor(name: str, kinds: int, floor: float, text: str) -> Factor:
     """text: "outcome fields | the most general context, fields that extend it, ..." """
     pieces = [[Field[field] for field in piece.split()] for piece in text.replace("|", ",").split(",")]
-    return Factor(name, kinds, weight, Chain(pieces[0], pieces[1:], floor))
+    return Factor(name, kinds, Chain(pieces[0], pieces[1:], floor))
 
 
 # Saved tables are keyed by these fields: a change here needs a new version of the model format.
 FACTORS = (
-    _factor("head_child", HEAD, 0.34, 1e-2,
+    _factor("head_child", HEAD, 1e-2,
             "form head | phrase, tag, above, governor_tag, governor_word"),
-    # What the next four have in common, which would otherwise count four times.
-    _factor("sister", SISTER | STOP, -0.25, 1e-2,
+    # What the next four have in common, so that a negative weight can undo counting it four times.
+    _factor("sister", SISTER | STOP, 1e-2,
             "label | phrase side previous, head form"),
-    _factor("sister_by_parent", SISTER | STOP, 0.18, 1e-2,
+    _factor("sister_by_parent", SISTER | STOP, 1e-2,
             "label | phrase side previous, head form, above, previous2, left"),
-    _factor("sister_by_head", SISTER | STOP, 0.14, 1e-2,
+    _factor("sister_by_head", SISTER | STOP, 1e-2,
             "label new_tag | phrase side, head previous, form previous2, tag, word"),
-    _factor("sister_by_edge", SISTER | STOP, 0.2, 1e-2,
+    _factor("sister_by_edge", SISTER | STOP, 1e-2,
             "label new_tag | phrase side, previous, edge_tag, head form, distance"),
-    _factor("word_by_edge", SISTER | STOP, 0.08, 1e-2,
+    _factor("word_by_edge", SISTER | STOP, 1e-2,
             "label near_word | phrase side, head previous, edge_word"),
-    _factor("word_by_sister", SISTER, 0.12, 1e-5,
+    _factor("word_by_sister", SISTER, 1e-5,
             "new_word | new_tag, label phrase side, previous previous_tag, previous_word"),
-    _factor("word_by_governor", SISTER, 0.11, 1e-5,
+    _factor("word_by_governor", SISTER, 1e-5,
             "new_word | new_tag, label phrase side, governor_tag, governor_word"),
-    _factor("spelling", SISTER, 0.2, 1e-2,
+    _factor("spelling", SISTER, 1e-2,
             "shape suffix | content_tag, label phrase side, previous previous_shape, previous_suffix"),
 )  # fmt: skip
 COLUMNS = [f"lexicalised_{factor.name}" for factor in FACTORS]
-_WEIGHTS = np.array([factor.weight for factor in FACTORS])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,22 +69,15 @@ class HeadModel:
             stored += factor.chain.estimate(events, rows, counts[rows])
         return cls(Table.of(stored))
 
-    def score(self, nbest: NBest) -> np.ndarray:
-        """float64 (candidates,): the factors' weighted sum."""
-        return _WEIGHTS @ self._log_probabilities(nbest)
-
     def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
-        """Each factor's log probabilities by name, for a reranker to weigh as it sees fit."""
-        return dict(zip(COLUMNS, self._log_probabilities(nbest), strict=True))
-
-    def _log_probabilities(self, nbest: NBest) -> np.ndarray:
+        """Each factor's log probabilities by name, float64 (candidates,)."""
         events, steps, bounds = head_events(nbest, np.zeros(len(nbest), np.int64))
         kinds = events[:, Field.kind.value].copy()
         logs = np.zeros((len(events), len(FACTORS)))
         for place, factor in enumerate(FACTORS):
             (rows,) = (kinds & factor.kinds).nonzero()
             logs[rows, place] = self.table.log_probabilities(factor.chain, events, rows)
-        return _totals(logs, steps, bounds).T
+        return dict(zip(COLUMNS, _totals(logs, steps, bounds).T, strict=True))
 
     def state(self) -> dict[str, Any]:
         return self.table.state()

@@ -182,9 +182,6 @@ class Counts:
             self.corpus, sizes, rules, children, rows, gathered(self.entries, self.corpus.lexicon.tags)
         )
 
-    def unsplit(self) -> "Counts":
-        return self.project(np.zeros((len(self.sizes), self.rows.shape[1]), int))
-
 
 def distinct_rows(rules: np.ndarray, children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct (rule, y, z) in a grammar's order, and where each given one is among them."""

@@ -26,14 +26,13 @@ def fit_tuned(
     groups: Groups,
     quality: Callable[[np.ndarray], float],
     learner: str = "lbfgs",
-    scale: np.ndarray | None = None,
     seed: int = 0,
     jobs: int = 1,
 ) -> Tuned:
     """Fit ever more closely until `quality(weights)`, a held-out score, falls. Return the best fit."""
     if learner not in LEARNERS:
         raise ValueError(f"unknown learner {learner!r}: choose from {', '.join(LEARNERS)}")
-    fits = (Tuned(w, setting, quality(w)) for setting, w in _path(groups, learner, scale, seed, jobs))
+    fits = (Tuned(w, setting, quality(w)) for setting, w in _path(groups, learner, seed, jobs))
     best, misses = next(fits), 0
     for fit in fits:
         # A tie goes to the closer fit: on little data, strong penalties all give the same winners.
@@ -43,22 +42,20 @@ def fit_tuned(
     return best
 
 
-def _path(
-    groups: Groups, learner: str, scale: np.ndarray | None, seed: int, jobs: int
-) -> Iterator[tuple[float, np.ndarray]]:
+def _path(groups: Groups, learner: str, seed: int, jobs: int) -> Iterator[tuple[float, np.ndarray]]:
     """(setting, weights) from the most cautious fit to the closest. Batch fits start where the last ended."""
     weights = None
     if learner == "lbfgs":
         for l2 in L2_PENALTIES:
-            weights = fit_loglinear(groups, l2, 0.0, scale, weights, jobs)
+            weights = fit_loglinear(groups, l2=l2, start=weights, jobs=jobs)
             yield l2, weights
     elif learner == "l1":
         for l1 in L1_PENALTIES:
-            weights = fit_loglinear(groups, 0.0, l1, scale, weights, jobs)
+            weights = fit_loglinear(groups, l2=0.0, l1=l1, start=weights, jobs=jobs)
             yield l1, weights
     elif learner == "sgd":
         for l1 in L1_PENALTIES:
-            yield l1, fit_sgd(groups, l1, scale, seed=seed)
+            yield l1, fit_sgd(groups, l1, seed=seed)
     else:
         epochs = zip(range(1, EPOCHS[-1] + 1), perceptron_epochs(groups, seed), strict=False)
         yield from ((epoch, averaged) for epoch, averaged in epochs if epoch in EPOCHS)

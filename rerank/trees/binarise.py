@@ -9,7 +9,6 @@ import numpy as np
 from rerank.base.kernels import kernel
 from rerank.trees.flat import END, LABEL, PARENT, START, FlatTree
 
-TOP_NODE, BOTTOM_NODE, STEP_END, LEFT_STEP, RIGHT_STEP = range(5)
 PARTIAL_MARK = "@"
 
 
@@ -17,8 +16,8 @@ PARTIAL_MARK = "@"
 def binarise(nodes: np.ndarray) -> np.ndarray:
     """Return int32 (steps, 5), children before parents, for one tree or several laid end to end.
 
-    A step over one word ends in its tag and has children -1. A step of @X has X as its top and bottom
-    node, and ends before X does.
+    A step is its top node, bottom node, end, left step and right step. One over a single word ends in its
+    tag and has children -1. A step of @X has X as its top and bottom node, and ends before X does.
     """
     steps = np.empty((2 * len(nodes), 5), np.int32)
     so_far = np.full(len(nodes), -1, np.int32)  # the step over the children of a node that are finished

@@ -59,9 +59,9 @@ def read_tree(text: str) -> FlatTree:
     return tree
 
 
-def write_tree(tree: FlatTree, leaves: Sequence[str] | None = None) -> str:
-    """One line of brackets. `leaves`, already escaped, take the place of the tree's words."""
-    words = tree.words if leaves is None else leaves
+def write_tree(tree: FlatTree) -> str:
+    """One line of brackets. The words must be escaped already."""
+    words = tree.words
     if "\\" in "".join(words):  # NLTK reads \) as an escaped bracket
         words = [word + " " if word.endswith("\\") else word for word in words]
     names = tree.names

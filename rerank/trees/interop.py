@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from rerank.base.errors import InputError
@@ -23,16 +23,14 @@ def as_flat(tree: "Tree | str | FlatTree") -> FlatTree:
     return tree if isinstance(tree, FlatTree) else read_tree(_as_text(tree))
 
 
-def to_nltk(tree: FlatTree, leaves: Sequence[str] | None = None) -> "Tree":
-    """`leaves` take the place of the tree's words."""
+def to_nltk(tree: FlatTree) -> "Tree":
     from nltk import Tree
 
-    words = tree.words if leaves is None else leaves
     made: list[Tree] = []
     for (label, start, _, parent), is_tag in zip(
         tree.nodes.tolist(), tag_mask(tree.nodes).tolist(), strict=True
     ):
-        made.append(Tree(tree.names[label], [words[start]] if is_tag else []))
+        made.append(Tree(tree.names[label], [tree.words[start]] if is_tag else []))
         if parent >= 0:
             made[parent].append(made[-1])
     return made[0]
