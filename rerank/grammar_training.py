@@ -21,6 +21,7 @@ from rerank.grammar.counts import NO_SMOOTHING, Corpus
 from rerank.grammar.latent import Refinement, Schedule
 from rerank.grammar.markov import markov_grammar, plain_counts
 from rerank.presets import Preset
+from rerank.reranker_training import Example
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.search.first_stage import FirstStage
 from rerank.trees.flat import FlatTree, NBest
@@ -29,8 +30,6 @@ MAX_CYCLES = 6
 PRUNING_CYCLE = 3  # the projection that prunes between the chart and the full grammar
 TUNING_SENTENCES = 1500
 FULL = -1  # the fold that leaves nothing out
-
-Example = tuple[FlatTree, NBest]
 
 
 @dataclass(frozen=True)

@@ -23,14 +23,14 @@ from rerank.formats.model_file import read_model, write_model
 from rerank.formats.result import Result
 from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY
 from rerank.grammar.listing import rule_lines
-from rerank.reranker import FOREIGN, Reranker
+from rerank.reranker import Reranker
 from rerank.search.constraints import Constraints, Labels
 from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.brackets import write_tree
-from rerank.trees.flat import NBest
+from rerank.trees.flat import FOREIGN, NBest
 from rerank.trees.interop import as_flat, as_items
 from rerank.trees.words import difference
 
@@ -155,7 +155,7 @@ class Parser:
         )
 
     def __repr__(self) -> str:
-        return f"<Parser {self.card.get('name', '')} preset={self.card.get('preset')}>"
+        return f"<Parser {self.card.get('name', 'unnamed')}, preset {self.card.get('preset')}>"
 
     @property
     def _search(self) -> Proposer:

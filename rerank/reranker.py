@@ -12,9 +12,8 @@ from rerank.base.errors import InputError
 from rerank.features.extraction import FeatureFunction, Parts, extract, feature_names, function_name
 from rerank.features.families import checked_families
 from rerank.features.index import FeatureIndex
-from rerank.trees.flat import NBest
+from rerank.trees.flat import FOREIGN, NBest
 
-FOREIGN = "foreign"  # another parser's own score
 IMPOSSIBLE_GAP = 10.0  # how far below the rest a score of minus infinity counts
 
 

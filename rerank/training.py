@@ -19,12 +19,12 @@ from rerank.features.extraction import FeatureFunction, function_name
 from rerank.features.families import FAMILIES
 from rerank.formats.lists import read_lists
 from rerank.grammar.backbone import MAX_LABELS, Backbone
-from rerank.grammar_training import Example, Plan, choose_cycles, jackknife, propose_for
+from rerank.grammar_training import Plan, choose_cycles, jackknife, propose_for
 from rerank.learn.linear import LEARNERS
 from rerank.parser import Parser
 from rerank.presets import DEFAULT_PRESET, PRESETS
 from rerank.reranker import Reranker
-from rerank.reranker_training import refit_columns, train_reranker
+from rerank.reranker_training import Example, refit_columns, train_reranker
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.scoring.evaluation import evaluate
 from rerank.scoring.pairing import pair_lists
@@ -68,7 +68,7 @@ def train(
     as_written = load_trees(trees)
     tokeniser = Tokeniser.for_treebank([tree.words for tree in as_written])
     training, tuning = _split(
-        [_spelled(tree) for tree in as_written], None if dev is None else map(_spelled, load_trees(dev))
+        [spelled(tree) for tree in as_written], None if dev is None else map(spelled, load_trees(dev))
     )
     if len(join_trees(training)[0]) > MAX_LABELS // 2:
         raise InputError(f"the treebank has more than {MAX_LABELS // 2} different labels and tags")
@@ -139,7 +139,7 @@ def train_on_lists(
         raise InputError("dev trees and dev lists must be given together")
 
     def examples(trees: Trees, path: PathLike) -> list[Example]:
-        pairs = ((_spelled(tree), nbest) for tree, nbest in pair_lists(trees, read_lists(path)))
+        pairs = ((spelled(tree), nbest) for tree, nbest in pair_lists(trees, read_lists(path)))
         return [(tree, replace(nbest, words=tree.words)) for tree, nbest in pairs if nbest]
 
     given = None if dev is None or dev_lists is None else examples(dev, dev_lists)
@@ -170,7 +170,8 @@ def _check_fitting(learner: str, seed: int) -> None:
         raise InputError(f"the seed must be 0 or more, not {seed}")
 
 
-def _spelled(tree: FlatTree) -> FlatTree:
+def spelled(tree: FlatTree) -> FlatTree:
+    """A treebank's tree, with its words as models see them."""
     return replace(tree, words=spell(tree.words))
 
 

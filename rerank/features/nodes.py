@@ -4,7 +4,6 @@ Row 0 stands for "no such node". Its label and word are NOTHING and its links le
 template may step off the edge of a tree without checking.
 """
 
-import re
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from rerank.base.kernels import kernel
 from rerank.features.atoms import stable_hash
+from rerank.grammar.lexicon import shape
 from rerank.trees.flat import END, LABEL, PARENT, START, NBest
 from rerank.trees.heads import PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC, find_heads
 
@@ -39,32 +39,16 @@ NODE = np.dtype(
     align=True,
 )
 
-_FUNCTION_TAGS = {
-    "CC",
-    "DT",
-    "EX",
-    "IN",
-    "MD",
-    "POS",
-    "PRP",
-    "PRP$",
-    "PRT",
-    "RP",
-    "TO",
-    "WDT",
-    "WP",
-    "WP$",
-    "WRB",
-}
+_FUNCTION_TAGS = {"CC", "DT", "EX", "IN", "MD", "POS", "PRP", "PRP$", "PRT", "RP", "TO"}
+_FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}
 _OPENS = dict.fromkeys(["(", "[", "{", "-lrb-", "-lsb-", "-lcb-", "``"], 1)
 _OPENS |= dict.fromkeys([")", "]", "}", "-rrb-", "-rsb-", "-rcb-", "''"], -1)
 
 
 def _word_forms(word: str) -> tuple[str, str, str, str]:
     """Lower case, shape, prefix and suffix: BMPs2 gives bmps2, Aa0, bmp and ps2."""
-    classes = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
     lower = word.lower()
-    return lower, re.sub(r"(.)\1+", r"\1", "".join(classes))[:5], lower[:3], lower[-3:]
+    return lower, shape(word)[:5], lower[:3], lower[-3:]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -18,6 +18,12 @@ def finely_binned(length: int) -> int:
 
 
 @template
+def _edge_tags(tree: Tree, node: Node) -> tuple[Node, Node, Node, Node]:
+    """The tags on each side of a phrase's opening bracket, and of its closing one."""
+    return tree[node.before], tree[node.first_tag], tree[node.last_tag], tree[node.after]
+
+
+@template
 def span_key(tree: Tree, node: Node) -> Atom:
     return atom("span", node.label, node.start, node.end) if node.first and node.parent else 0
 
@@ -26,12 +32,7 @@ def span_key(tree: Tree, node: Node) -> Atom:
 def tagged_span_key(tree: Tree, node: Node) -> Atom:
     if not (node.first and node.parent):
         return 0
-    before, first, last, after = (
-        tree[node.before],
-        tree[node.first_tag],
-        tree[node.last_tag],
-        tree[node.after],
-    )
+    before, first, last, after = _edge_tags(tree, node)
     left = atom(
         "left", node.start, tree[before.before].label, before.label, first.label, tree[first.after].label
     )
@@ -63,12 +64,7 @@ def _edge_windows(out: Output, phrase: Atom, left: tuple[Atom, ...], right: tupl
 @template
 def edges(tree: Tree, node: Node, out: Output) -> None:
     """The tags at a phrase's edges, with and without its length."""
-    before, first, last, after = (
-        tree[node.before],
-        tree[node.first_tag],
-        tree[node.last_tag],
-        tree[node.after],
-    )
+    before, first, last, after = _edge_tags(tree, node)
     left = (tree[before.before].label, before.label, first.label, tree[first.after].label)
     right = (tree[last.before].label, last.label, after.label, tree[after.after].label)
     _edge_windows(out, atom("tags around {}", node.label), left, right)
@@ -80,12 +76,7 @@ def edges(tree: Tree, node: Node, out: Output) -> None:
 @template
 def word_edges(tree: Tree, node: Node, out: Output) -> None:
     """The words at a phrase's edges, with and without its length."""
-    before, first, last, after = (
-        tree[node.before],
-        tree[node.first_tag],
-        tree[node.last_tag],
-        tree[node.after],
-    )
+    before, first, last, after = _edge_tags(tree, node)
     left = (tree[before.before].word, before.word, first.word, tree[first.after].word)
     right = (tree[last.before].word, last.word, after.word, tree[after.after].word)
     _edge_windows(out, atom("words around {}", node.label), left, right)
@@ -97,12 +88,7 @@ def word_edges(tree: Tree, node: Node, out: Output) -> None:
 @template
 def shape_edges(tree: Tree, node: Node, out: Output) -> None:
     """The shapes and suffixes at a phrase's edges, which stand in for rare words."""
-    before, first, last, after = (
-        tree[node.before],
-        tree[node.first_tag],
-        tree[node.last_tag],
-        tree[node.after],
-    )
+    before, first, last, after = _edge_tags(tree, node)
     left = (tree[before.before].shape, before.shape, first.shape, tree[first.after].shape)
     right = (tree[last.before].shape, last.shape, after.shape, tree[after.after].shape)
     _edge_windows(out, atom("shapes around {}", node.label), left, right)

@@ -11,7 +11,7 @@ from typing import Any
 from rerank.trees.brackets import NOT_UTF8
 
 MAX_CANDIDATES = 100_000
-MAX_LIST_SIZE = 20_000_000  # characters
+MAX_CHARACTERS = 20_000_000
 
 Lines = Iterator[tuple[int, str]]  # numbered from 1, and stripped
 
@@ -39,8 +39,8 @@ class Draft:
 
     def add(self, line: int, tree: str, score: float | None) -> None:
         self.size += len(tree)
-        if len(self.trees) == MAX_CANDIDATES or self.size > MAX_LIST_SIZE:
-            raise BadList(line, f"a list may hold {MAX_CANDIDATES:,} trees and {MAX_LIST_SIZE:,} characters")
+        if len(self.trees) == MAX_CANDIDATES or self.size > MAX_CHARACTERS:
+            raise BadList(line, f"a list may hold {MAX_CANDIDATES:,} trees and {MAX_CHARACTERS:,} characters")
         self.trees.append(tree)
         self.tree_lines.append(line)
         self.scores.append(score)

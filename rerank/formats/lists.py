@@ -8,11 +8,11 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name, open_text
-from rerank.formats.list_layouts import MAX_LIST_SIZE, BadList, Draft, Lines, read_drafts
+from rerank.formats.list_layouts import MAX_CHARACTERS, BadList, Draft, Lines, read_drafts
 from rerank.text.sentence import Sentence
 from rerank.trees.brackets import BadTree, scan_each
 from rerank.trees.cleaning import clean
-from rerank.trees.flat import NBest
+from rerank.trees.flat import FOREIGN, NBest
 from rerank.trees.scanner import TreeBatch
 from rerank.trees.words import difference
 
@@ -41,10 +41,10 @@ def read_lists(path: PathLike) -> Iterator[ListRecord]:
 
 def _lines(stream: TextIO) -> Lines:
     number = 0
-    while text := stream.readline(MAX_LIST_SIZE + 1):
+    while text := stream.readline(MAX_CHARACTERS + 1):
         number += 1
-        if len(text) > MAX_LIST_SIZE:
-            raise BadList(number, f"a line of more than {MAX_LIST_SIZE:,} characters")
+        if len(text) > MAX_CHARACTERS:
+            raise BadList(number, f"a line of more than {MAX_CHARACTERS:,} characters")
         yield number, text.strip().removeprefix("\ufeff")  # joined files have a byte-order mark each
 
 
@@ -84,4 +84,4 @@ def _score_columns(draft: Draft) -> dict[str, np.ndarray]:
         return {}
     scores = np.array(draft.scores)
     finite = np.isfinite(scores)  # a probability that underflowed counts as the lowest of the others
-    return {"foreign": np.maximum(scores, scores[finite].min())} if finite.any() else {}
+    return {FOREIGN: np.maximum(scores, scores[finite].min())} if finite.any() else {}

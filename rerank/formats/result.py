@@ -11,7 +11,7 @@ from rerank.text.sentence import Sentence
 from rerank.text.spelling import Span, leaf
 from rerank.trees import voting
 from rerank.trees.brackets import write_tree
-from rerank.trees.flat import PARENT, FlatTree, NBest, tag_mask
+from rerank.trees.flat import FOREIGN, PARENT, FlatTree, NBest, tag_mask
 from rerank.trees.interop import to_nltk
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Result:
             return []
         leaves = [leaf(token) for token in self.tokens]
         candidates = replace(self.candidates, words=leaves)
-        logprobs = candidates.scores.get("logprob", candidates.scores.get("foreign"))
+        logprobs = candidates.scores.get("logprob", candidates.scores.get(FOREIGN))
         parses = [
             Parse(
                 candidates[rank],

@@ -52,9 +52,7 @@ class Backbone:
         self.pairs = np.ascontiguousarray(self.binary[examples, 1:])
         self.pair_of = np.full((size, size), -1, np.int32)
         self.pair_of[self.pairs[:, 0], self.pairs[:, 1]] = np.arange(len(self.pairs))
-        self.rule_of = np.full(
-            (size, len(self.pairs) + 1), UNSEEN, np.int32
-        )  # pair -1 finds the spare column
+        self.rule_of = np.full((size, len(self.pairs) + 1), UNSEEN, np.int32)  # a spare column for pair -1
         self.rule_of[self.binary[:, 0], pair] = np.arange(len(binary))
 
     @classmethod

@@ -22,9 +22,7 @@ class Hypergraph(NamedTuple):
     """
 
     items: np.ndarray  # int32 (items, 3)
-    first_edge: (
-        np.ndarray
-    )  # int32 (items + 1,): the ways to build item i are edges first_edge[i]:first_edge[i + 1]
+    first_edge: np.ndarray  # int32 (items + 1,): item i is built by edges first_edge[i]:first_edge[i + 1]
     edges: np.ndarray  # int32 (edges, 4)
     bonus: np.ndarray  # float32 (edges,): a log factor that is the same for all substates
 

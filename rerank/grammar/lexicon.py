@@ -25,9 +25,9 @@ _WORD_MARK = "="
 
 
 def shape(word: str) -> str:
-    """Runs of capitals, small letters, digits and other signs: 'Qx-17b' gives 'Aa-0'."""
-    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word[:40])
-    return "".join(kind for kind, _ in groupby(kinds))[:4]
+    """Runs of capitals, small letters, digits and other signs: 'Qx-17b' gives 'Aa-0a'."""
+    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
+    return "".join(kind for kind, _ in groupby(kinds))
 
 
 class Lexicon:
@@ -84,9 +84,10 @@ class Lexicon:
         lower = word.lower()
         entries = self.entries(f"{_WORD_MARK} {lower}") if lower != word else slice(0, 0)
         usual_tag = self.tags[entries][self.counts[entries].argmax()] if entries.stop else ""
-        narrow = f"{key[1]}{shape(word)} {usual_tag} "
+        wide = key[1] + shape(word[:40])[:4]
+        narrow = f"{wide} {usual_tag} "
         suffixes = [narrow + lower[-letters:] for letters in range(1, min(SUFFIX_LETTERS + 1, len(word)))]
-        return ["", f"{key[1]}{shape(word)}", narrow, *suffixes]
+        return ["", wide, narrow, *suffixes]
 
     def entries(self, context: str) -> slice:
         index = self._context_of.get(context)

@@ -57,7 +57,7 @@ class Grammar(NamedTuple):
             raise ValueError("a grammar's tables do not fit its rules")
         tables = [padded(weights), padded(affinity)]
         for table in tables:
-            np.square(np.square(table, out=table), out=table)
+            np.square(np.square(table, out=table), out=table)  # to _STORED_POWER, in place
             if not np.isfinite(table).all():
                 raise ValueError("a grammar has a weight that is not a number")
         return cls(sizes, first_row, np.ascontiguousarray(children), *tables)

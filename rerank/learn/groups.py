@@ -86,9 +86,7 @@ class Groups:
     @cached_property
     def centred(self) -> np.ndarray:
         """The dense columns less their mean in each group, which changes no probability."""
-        shifted = (
-            self.dense - self.dense[np.repeat(self.bounds[:-1], self.sizes)]
-        )  # constants become exactly 0
+        shifted = self.dense - self.dense[np.repeat(self.bounds[:-1], self.sizes)]  # constants become 0
         return shifted - self._over_group(np.add, shifted) / np.repeat(self.sizes, self.sizes)[:, None]
 
     @cached_property

@@ -8,19 +8,19 @@ import numpy as np
 from rerank.learn.groups import Groups
 from rerank.learn.sparse import Sparse
 
-Example = Iterable[Hashable]  # the features that fire
+Features = Iterable[Hashable]  # those that fire for one example
 
 
 class LabelEncoder:
     """Gives each pair of a label and a feature seen `min_count` times in `examples` a column."""
 
-    def __init__(self, examples: Iterable[Example], labels: Iterable[Hashable], min_count: int = 1) -> None:
+    def __init__(self, examples: Iterable[Features], labels: Iterable[Hashable], min_count: int = 1) -> None:
         counts = Counter(feature for example in examples for feature in example)
         frequent = (feature for feature, count in counts.items() if count >= min_count)
         self.features = {feature: number for number, feature in enumerate(frequent)}
         self.labels = list(dict.fromkeys(labels))
 
-    def groups(self, examples: Sequence[Example], answers: Sequence[Hashable] | None = None) -> Groups:
+    def groups(self, examples: Sequence[Features], answers: Sequence[Hashable] | None = None) -> Groups:
         """Rows follow the order of `self.labels`. Unknown features are dropped."""
         width, numbers = len(self.labels), self.features
         known = [np.array([numbers[x] for x in example if x in numbers], np.int32) for example in examples]

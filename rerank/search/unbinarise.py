@@ -24,9 +24,8 @@ def _write_trees(
     for rank in range(len(roots)):
         bounds[rank + 1] = bounds[rank] + sizes[roots[rank]]
     nodes = np.empty((bounds[-1], 4), np.int32)
-    stack = np.empty(
-        (items[roots[0], ITEM_END] + 1, 2), np.int32
-    )  # right children still to write, and their parents
+    # Right children still to write, and their parents.
+    stack = np.empty((items[roots[0], ITEM_END] + 1, 2), np.int32)
     row = 0
     for rank in range(len(roots)):
         item, parent, depth = roots[rank], -1, 0

@@ -15,6 +15,7 @@ END = 2  # one past the last word
 PARENT = 3  # row of the parent, counted from the tree's own root; -1 for the root
 
 ROOT_LABEL = "TOP"
+FOREIGN = "foreign"  # the column of a list that holds another parser's own score
 
 
 def tag_mask(nodes: np.ndarray) -> np.ndarray:
@@ -59,9 +60,7 @@ class NBest:
     names: tuple[str, ...]
     nodes: np.ndarray  # int32 (nodes of all candidates, 4)
     bounds: np.ndarray  # int32 (candidates + 1,): candidate k is nodes[bounds[k]:bounds[k + 1]]
-    scores: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # each float64 (candidates,), higher is better
+    scores: dict[str, np.ndarray] = field(default_factory=dict)  # float64 (candidates,); higher is better
 
     @classmethod
     def of(cls, trees: Sequence[FlatTree], scores: dict[str, np.ndarray] | None = None) -> "NBest":
