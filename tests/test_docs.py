@@ -1,4 +1,4 @@
-"""The examples in the manual run as they are printed, on the shipped models."""
+"""The examples in the manual run as they are printed, on the shipped models or a toy treebank."""
 
 import io
 import re
@@ -8,10 +8,18 @@ from pathlib import Path
 
 import pytest
 
+import rerank
 from rerank.cli.main import main
+from rerank.presets import PRESETS
+from rerank.trees.brackets import write_tree
 
-PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("commands.md", "api.md", "migrating.md")]
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "docs" / name for name in ("commands.md", "api.md", "migrating.md")]
 COMMANDS = [line for page in PAGES for line in re.findall(r"^\$ (.*)", page.read_text("utf-8"), re.MULTILINE)]
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("pipeline", COMMANDS)
@@ -31,7 +39,47 @@ def test_command(pipeline, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
 def test_python(page, capsys):
     names = {}
-    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+    for code in python_blocks(page):
         if "import spacy" not in code or find_spec("spacy"):
             exec(code, names)
     assert "(TOP" in capsys.readouterr().out
+
+
+@pytest.fixture
+def toy_folder(trees, tmp_path, monkeypatch):
+    """The files that the examples name, and a default preset that trains at once."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(PRESETS, "classic", PRESETS["pcfg"])
+    Path("treebank").mkdir()
+    for name, part in {"treebank/a.mrg": trees[:40], "dev.mrg": trees[40:50]}.items():
+        Path(name).write_text("".join(write_tree(tree) + "\n" for tree in part), "utf-8")
+
+
+@pytest.mark.parametrize("name", ["training.md", "features.md"])
+def test_training_examples(name, trees, toy_folder):
+    names = {"rerank": rerank, "trees": trees[:40], "dev_trees": trees[40:50]}
+    for code in python_blocks(ROOT / "docs" / name):
+        exec(code, names)
+    assert Path("my.model").exists() and names["parser"].parse("I ate pizza.").status == "ok"
+
+
+def test_evaluation_examples(parser, trees):
+    sentences = [list(tree.words) for tree in trees[:30]]
+    names = {"rerank": rerank, "parser": parser, "sentences": sentences, "gold_trees": trees[:30]}
+    names["test_trees"] = [parser.parse(tokens).tree for tokens in sentences]
+    for code in python_blocks(ROOT / "docs" / "evaluation.md"):
+        exec(code, names)
+    assert 0 < names["scores"].f1 <= names["curve"][50].f1
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
