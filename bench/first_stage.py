@@ -20,7 +20,7 @@ from rerank.grammar_training import Plan, first_stage_f1
 from rerank.presets import PRESETS
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.search.first_stage import FirstStage
-from rerank.text.spelling import spell
+from rerank.training import spelled
 from rerank.trees.interop import load_trees
 
 PASSES = {
@@ -43,7 +43,7 @@ def main() -> None:
     options.add_argument("--chart", type=Path, help="draw F1 against speed as the beam varies")
     options.add_argument("--train", help="also train a grammar on each lexicon, cycle by cycle")
     args = options.parse_args()
-    dev = spelled(args.dev)
+    dev = list(map(spelled, load_trees(args.dev)))
     sample, stage = dev[:: args.stride], rerank.load(args.model).proposer.first_stage
     header = ["F1", "oracle of 50", "ms a sentence"]
     measure(stage, sample)
@@ -78,11 +78,7 @@ def main() -> None:
     if args.chart:
         draw(curve, args.chart)
     if args.train:
-        lexicons(spelled(args.train), dev)
-
-
-def spelled(path: str) -> list:
-    return [replace(tree, words=spell(tree.words)) for tree in load_trees(path)]
+        lexicons(list(map(spelled, load_trees(args.train))), dev)
 
 
 def measure(stage: FirstStage, trees: list) -> tuple[float, float, float]:

@@ -9,6 +9,7 @@ from rerank.grammars.english_trees import english_trees
 from rerank.trees.interop import load_trees
 
 CRAFT = "CRAFT, University of Colorado (Verspoor et al. 2012; Cohen et al. 2017), CC BY 3.0"
+EPOCHS = {"biomedical": 25, "english": 15}
 CARDS = {
     "biomedical": {
         "data": [CRAFT],
@@ -43,7 +44,7 @@ def main() -> None:
     if args.name == "english":
         trees, dev = english_trees(load_trees(args.masc), load_trees(args.gum), trees), args.mctb / "dev.mrg"
     path = args.folder / f"{args.name}.model"
-    parser = rerank.train(trees, dev, preset="neural", output=path, progress=True)
+    parser = rerank.train(trees, dev, preset="neural", epochs=EPOCHS[args.name], output=path, progress=True)
     replace(parser, card={"name": args.name} | CARDS[args.name] | parser.card).save(path)
     print(path, parser.card["dev F1"])
 

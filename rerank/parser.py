@@ -36,7 +36,8 @@ from rerank.trees.words import difference
 
 SHIPPED = ("english", "biomedical")
 MAX_LIST_SIZE = 10_000
-SENTENCES_A_BATCH = 16
+SENTENCES_A_BATCH = 32
+SENTENCES_A_TASK = 256  # on a cluster, where sending a task costs as much as parsing ten sentences
 
 SentenceLike = str | Iterable[str] | Sentence
 
@@ -92,7 +93,8 @@ class Parser:
         if isinstance(sentences, str):
             raise TypeError("parse_many takes many sentences; for running text use parse_text")
         remaining = map(self._sentence, sentences)
-        batches = iter(lambda: list(islice(remaining, SENTENCES_A_BATCH)), [])
+        size = SENTENCES_A_BATCH if executor is None else SENTENCES_A_TASK
+        batches = iter(lambda: list(islice(remaining, size)), [])
         options, jobs = _Options(n, first_stage, beam).checked(), job_count(jobs)
         return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
 

@@ -26,6 +26,7 @@ PRESETS = {
     "neural": Preset(
         "one grammar steered by a small network; the most accurate and the fastest to parse, "
         "but the slowest to train, and needs the `train` extra",
+        head_model=True,
         network=True,
         # These take a third of the features' time, for 0.1 F1.
         without_families=(

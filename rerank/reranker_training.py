@@ -29,7 +29,7 @@ Example = tuple[FlatTree, NBest]
 Outcome = TypeVar("Outcome")
 
 MIN_SUPPORT = 5  # sentences in which a feature must tell candidates apart
-MAX_FEATURES = 500_000  # about four bytes each in a model file
+MAX_FEATURES = 500_000  # unless a preset says otherwise; about four bytes each in a model file
 NAMED_FEATURES = 1000
 MARGIN = 0.5  # by which a best candidate should win, for each bracket error that it avoids
 
@@ -86,10 +86,8 @@ class Task:
         self.counts = np.concatenate(counts)
         errors = self.counts[:, 1] + self.counts[:, 2] - 2 * self.counts[:, 0]
         bounds = np.cumsum([0, *map(len, counts)])
-        if features is None:
-            self.groups = Groups(Sparse.empty(len(dense)), bounds, best, dense=dense)
-        else:
-            self.groups = Groups(features, bounds, best, uses, dense, MARGIN * errors)
+        features = Sparse.empty(len(dense)) if features is None else features
+        self.groups = Groups(features, bounds, best, uses, dense, MARGIN * errors)
 
     def f1(self, scores: np.ndarray) -> float:
         return float(f1(self.counts[self.groups.winners(scores)].sum(axis=0)))

@@ -21,6 +21,7 @@ from rerank.formats.lists import read_lists
 from rerank.grammar.backbone import MAX_LABELS, Backbone
 from rerank.grammar_training import Plan, choose_cycles, jackknife, propose_for
 from rerank.learn.linear import LEARNERS
+from rerank.neural.training import EPOCHS, require_torch, train_network
 from rerank.parser import Parser
 from rerank.presets import DEFAULT_PRESET, PRESETS
 from rerank.reranker import Reranker
@@ -46,6 +47,7 @@ def train(
     preset: str = DEFAULT_PRESET,
     seed: int = 0,
     learner: str = "lbfgs",
+    epochs: int = EPOCHS,
     features: Sequence[FeatureFunction] = (),
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -58,10 +60,10 @@ def train(
     """
     _check_choice("preset", preset, PRESETS)
     _check_fitting(learner, seed)
+    if epochs < 1:
+        raise InputError(f"the network needs at least one epoch, not {epochs}")
     parts, jobs = PRESETS[preset], job_count(jobs)
     if parts.network:
-        from rerank.neural.training import require_torch
-
         require_torch()
     if output is not None:
         check_writable(output)
@@ -108,12 +110,17 @@ def train(
         del examples
 
         if parts.network:
-            network = steps.once("network", lambda: _train_network(plan, tuning, jobs, steps, progress))
-            proposer = Proposer.from_state(proposer.state() | {"network": network})
+            network = steps.once(
+                f"network.{epochs}", lambda: _train_network(plan, tuning, epochs, jobs, steps, progress)
+            )
+            # The network leaves the projection nothing to prune.
+            unguided = replace(proposer, first_stage=replace(proposer.first_stage, coarser=[]))
+            proposer = Proposer.from_state(unguided.state() | {"network": network})
             held_out = _dev_lists(proposer, tuning, pool, jobs, progress)
             reranker = refit_columns(reranker, held_out)
 
     card = {"preset": preset, "grammars": parts.grammars, "split-merge cycles": cycles}
+    card |= {"network epochs": epochs} if parts.network else {}
     parser = Parser(tokeniser, proposer, reranker, card | _card(reranker, learner, seed, training, held_out))
     if output is not None:
         parser.save(output)
@@ -209,10 +216,8 @@ def _dev_lists(
 
 
 def _train_network(
-    plan: Plan, dev: list[FlatTree], jobs: int, steps: Checkpoints, progress: bool
+    plan: Plan, dev: list[FlatTree], epochs: int, jobs: int, steps: Checkpoints, progress: bool
 ) -> dict[str, Any]:
-    from rerank.neural.training import train_network
-
     with tqdm(desc="training the network", unit=" epochs", leave=False, disable=not progress) as bar:
 
         def report(line: str) -> None:
@@ -224,8 +229,9 @@ def _train_network(
             dev,
             seed=plan.seed,
             score=lambda gold, test: evaluate(gold, test).f1,
+            epochs=epochs,
             jobs=jobs,
-            checkpoint=steps.path("epoch"),
+            checkpoint=steps.path(f"epoch.{epochs}"),
             progress=report,
         )
     return network.state()

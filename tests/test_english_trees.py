@@ -1,8 +1,8 @@
 """The one analysis that the `english` model is trained on."""
 
 import pytest
-from rerank.grammars.english_trees import english_trees
 
+from rerank.grammars.english_trees import english_trees
 from rerank.trees.brackets import read_tree, write_tree
 
 

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from rerank.parser import Parser
     from rerank.text.sentence import Sentence
 
-_BATCH = 32
-
 
 def check_files(paths: list[str]) -> None:
     """Find a mistyped name before any output is written."""
@@ -28,13 +26,15 @@ def check_files(paths: list[str]) -> None:
 
 def sentence_batches(args: argparse.Namespace, parser: "Parser") -> Iterator[list["Sentence"]]:
     """Small batches, none of which waits for input that has not arrived."""
+    from rerank.parser import SENTENCES_A_BATCH, SENTENCES_A_TASK
     from rerank.text.readers import SentenceReader
 
+    size = SENTENCES_A_TASK if getattr(args, "scheduler", None) else SENTENCES_A_BATCH
     reader = SentenceReader(parser.tokeniser, frozenset(parser.tags), say, args.encoding)
     for path in args.files or ["-"]:
         for sentences in reader.read(path, args.input):
-            for start in range(0, len(sentences), _BATCH):
-                yield sentences[start : start + _BATCH]
+            for start in range(0, len(sentences), size):
+                yield sentences[start : start + size]
 
 
 def open_output(path: str) -> AbstractContextManager[IO[str]]:

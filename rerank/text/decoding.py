@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name, open_text
 
-_BLOCK = 1 << 14
+_BLOCK = 1 << 16
 
 
 def read_pieces(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:

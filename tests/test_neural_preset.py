@@ -1,0 +1,49 @@
+"""The `neural` preset from end to end, with a network trained for a moment."""
+
+import numpy as np
+import pytest
+from toy_english import toy_treebank
+from toy_parsers import assert_sound, brackets, quick_training
+
+import rerank
+from rerank.formats.model_file import read_model, write_model
+
+SENTENCES = [list(tree.words) for tree in toy_treebank(40, seed=5)]
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    pytest.importorskip("torch")
+    path = tmp_path_factory.mktemp("neural") / "toy.model"
+    with quick_training():
+        rerank.train(toy_treebank(80), preset="neural", epochs=2, jobs=1, output=path)
+    return path
+
+
+def test_the_reranker_weighs_the_network(path):
+    parser = rerank.load(path)
+    assert "network" in parser.reranker.columns
+    assert parser.card["dev F1"]["reranked"] > 70
+    assert not path.with_name("toy.model.checkpoints").exists()
+
+
+def test_a_parse_is_the_same_alone_and_among_others(path):
+    parser = rerank.load(path)
+    for tokens, result in zip(SENTENCES, parser.parse_many(SENTENCES, jobs=2), strict=True):
+        alone = parser.parse(tokens)
+        assert_sound(result, tokens)
+        assert str(alone) == str(result) and np.array_equal(alone.scores, result.scores)
+
+
+def test_constraints_reach_what_the_network_would_prune(path):
+    result = rerank.load(path).parse("I ate the pizza with cheese.", spans=[(2, 4, "ADJP")])
+    assert result.status == "ok"
+    assert all((2, 4, "ADJP") in brackets(parse.tree) for parse in result.parses)
+
+
+def test_a_damaged_network_is_refused_when_loaded(path, tmp_path):
+    state = read_model(path)
+    state["proposer"]["network"]["tags"].pop()
+    write_model(tmp_path / "model", state)
+    with pytest.raises(rerank.InputError, match="network is damaged"):
+        rerank.load(tmp_path / "model")
