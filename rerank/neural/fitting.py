@@ -18,7 +18,6 @@ from rerank.neural.muon import Muon
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
 WARM_UP = 0.03  # of the whole run
-TAG_WEIGHT = 1.0
 GRADIENT_LIMIT = 1.0
 
 
@@ -76,8 +75,7 @@ class Fitter:
         loss = (
             tree_loss(potential, spans, batch.lengths)
             + functional.cross_entropy(chain_logits.float(), chains, reduction="sum")
-            + TAG_WEIGHT
-            * functional.cross_entropy(tag_logits.float().flatten(0, 1), tags.flatten(), reduction="sum")
+            + functional.cross_entropy(tag_logits.float().flatten(0, 1), tags.flatten(), reduction="sum")
         )
         (loss / self._examples.batch_words).backward()
         torch.nn.utils.clip_grad_norm_(self.module.parameters(), GRADIENT_LIMIT)
