@@ -203,10 +203,26 @@ def test_oracle_command(write, tmp_path, capsys, monkeypatch):
 
 def test_oracle_command_says_how_much_room_the_reranker_took(write, capsys, monkeypatch):
     class Reverser:
-        def rerank(self, nbest):
-            return Result(Sentence.of(nbest.words), "ok", nbest.take(np.arange(len(nbest))[::-1]))
+        def rerank(self, nbest, sentence):
+            return Result(sentence, "ok", nbest.take(np.arange(len(nbest))[::-1]))
 
     monkeypatch.setitem(vars(rerank), "load", lambda name: Reverser())
     files = write("gold", GOLD), write("lists", WRONG, GOLD)
     assert main(["oracle", *files, "-m", "any"]) == 0
     assert "Reranked F1: 100.00, 100.0% of the room" in capsys.readouterr().out
+
+
+def test_oracle_command_reranks_each_sentence_as_it_was_typed(write, monkeypatch):
+    seen = []
+
+    class Recorder:
+        def rerank(self, nbest, sentence):
+            seen.append([list(span) for span in sentence.offsets])
+            return Result(sentence, "ok", nbest)
+
+    monkeypatch.setitem(vars(rerank), "load", lambda name: Recorder())
+    tree, spacings = '(TOP (NP (CD 6) (NN ")))', [[[0, 1], [1, 2]], [[0, 1], [2, 3]]]
+    records = [{"tokens": ["6", '"'], "offsets": spans, "parses": [{"tree": tree}]} for spans in spacings]
+    files = write("gold", tree, tree), write("lists", *map(json.dumps, records))
+    assert main(["oracle", *files, "-m", "any"]) == 0
+    assert seen == spacings

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from itertools import tee
 from typing import Any
 
 from rerank.cli import options
@@ -37,11 +38,12 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
 
     parser = None if args.model is None else rerank.load(args.model)
     listed, reranked = ListCounts(args.ignore), ListCounts(args.ignore)
-    pairs = pair_lists(args.gold, read_lists(args.nbest))
-    for gold, nbest in tqdm(pairs, unit=" lists", disable=None, delay=2, leave=False):
+    to_pair, records = tee(read_lists(args.nbest))
+    pairs = zip(pair_lists(args.gold, to_pair), records, strict=True)
+    for (gold, nbest), record in tqdm(pairs, unit=" lists", disable=None, delay=2, leave=False):
         listed.add(gold, nbest)
         if parser is not None:
-            reranked.add(gold, parser.rerank(nbest).candidates if nbest else None)
+            reranked.add(gold, parser.rerank(nbest, record.sentence).candidates if nbest else None)
     curve = listed.curve()
     first, ceiling = curve[1].f1, curve[max(curve)].f1
     report: dict[str, Any] = {
