@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -15,6 +15,7 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
+from rerank.base.forking import can_fork, forked_pool
 from rerank.base.parallel import executor_for, in_order, job_count, read_ahead
 from rerank.candidates import LIST_SIZE, Proposer
 from rerank.cluster import capacity, shared
@@ -37,6 +38,7 @@ from rerank.trees.words import difference
 SHIPPED = ("english", "biomedical")
 MAX_LIST_SIZE = 10_000
 SENTENCES_A_BATCH = 32
+SENTENCES_ALONE = 64  # parsed before any worker is started
 SENTENCES_A_TASK = 256  # on a cluster, where sending a task costs as much as parsing ten sentences
 
 SentenceLike = str | Iterable[str] | Sentence
@@ -233,17 +235,30 @@ class Parser:
         executor: Executor | None,
         waits: bool,
     ) -> Generator[list[Result], None, None]:
-        if jobs == 1 and executor is None:
-            for batch in batches:
-                yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]
-            return
-        with executor_for(jobs, executor) as pool:
-            parser, ahead = shared(pool, self), 2 * capacity(pool, jobs)
+        batches, parsed = iter(batches), 0
+        # A short input is over before workers would have started. A long one loads the kernels for them.
+        while executor is None and (jobs == 1 or parsed < SENTENCES_ALONE):
+            if (batch := next(batches, None)) is None:
+                return
+            parsed += len(batch)
+            yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]
+        with self._workers(jobs, executor) as (pool, parser):
+            ahead = 2 * capacity(pool, jobs)
             futures = (pool.submit(_parse_batch, parser, batch, options) for batch in batches)
             with closing(read_ahead(futures, ahead) if waits else futures) as source:
                 finished = (future.result() for future in source) if waits else in_order(source, ahead)
                 for results in finished:
                     yield [self._explainable(result, options) for result in results]
+
+    @contextmanager
+    def _workers(self, jobs: int, executor: Executor | None) -> Iterator[tuple[Executor, Any]]:
+        """An executor, and what stands for this parser in its tasks."""
+        if executor is None and can_fork():
+            with forked_pool(jobs, self) as workers:
+                yield workers
+        else:
+            with executor_for(jobs, executor) as pool:
+                yield pool, shared(pool, self)
 
 
 def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> list[Result]:
