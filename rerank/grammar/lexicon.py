@@ -5,6 +5,7 @@ and their last letters (successive abstraction, as in Brants 2000). Nothing here
 An *entry* is a class or word together with one tag. Grammars keep their substate preferences per entry.
 """
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from rerank.base.kernels import kernel
 from rerank.trees.flat import FlatTree
 
 RARE = 30  # words seen at most this often teach the classes
@@ -20,12 +22,15 @@ SUFFIX_LETTERS = 4
 MIN_CLASS_SIZE = 3  # in word types
 CLASS_PRIOR = 3.0  # how many word types a class's wider class counts as
 WORD_PRIOR = 0.6  # how many tokens a word's class counts as
-CACHED_WORDS = 20_000
+CACHED_WORDS = 50_000
 _WORD_MARK = "="
+_CHAIN_LENGTH = 3 + SUFFIX_LETTERS + 1
 
 
 def shape(word: str) -> str:
     """Runs of capitals, small letters, digits and other signs: 'Qx-17b' gives 'Aa-0a'."""
+    if word.isalpha() and word.islower():  # most words
+        return "a"
     kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
     return "".join(kind for kind, _ in groupby(kinds))
 
@@ -42,8 +47,7 @@ class Lexicon:
             [context.startswith(_WORD_MARK) for context in contexts], np.diff(first_entry)
         )
         self._tag_tokens = np.bincount(tags, counts * self.is_word, self.tag_count)
-        self._analyse = lru_cache(CACHED_WORDS)(self._analyse_afresh)
-        self._class = lru_cache(CACHED_WORDS)(self._class_afresh)
+        self._chain = lru_cache(CACHED_WORDS)(self._chain_afresh)
 
     @classmethod
     def train(cls, trees: Sequence[FlatTree], tags: Sequence[str]) -> "Lexicon":
@@ -96,34 +100,16 @@ class Lexicon:
     def known_classes(self, key: str) -> tuple[str, ...]:
         return tuple(context for context in self.classes(key) if context in self._context_of)
 
-    def _narrow(
-        self, wider: tuple[np.ndarray, np.ndarray], context: str, prior: float
-    ) -> tuple[np.ndarray, ...]:
-        own = self.entries(context)
-        entries, shares = wider[0].copy(), wider[1] * prior
-        entries[self.tags[own]] = np.arange(own.start, own.stop)
-        shares[self.tags[own]] += self.counts[own]
-        return entries, shares / shares.sum()
-
-    def _class_afresh(self, chain: tuple[str, ...]) -> Any:
-        """The narrowest entry of each tag, and P(tag | class)."""
-        if len(chain) == 1:
-            counts = self.counts[: self.tag_count].astype(np.float64)
-            return np.arange(self.tag_count, dtype=np.int32), counts / counts.sum()
-        return self._narrow(self._class(chain[:-1]), chain[-1], CLASS_PRIOR)
-
-    def _analyse_afresh(self, key: str) -> bytes:
-        entries, shares = self._narrow(self._class(self.known_classes(key)), key, WORD_PRIOR)
-        seen = max(self.counts[self.entries(key)].sum(), 1)
-        log_weights = np.log(shares * seen / np.maximum(self._tag_tokens, 1))
-        return entries.tobytes() + np.array([log_weights, shares], np.float32).tobytes()
+    def _chain_afresh(self, key: str) -> bytes:
+        """The numbers of a word's classes and, last, of the word; -1 for those that the lexicon lacks."""
+        numbers = [self._context_of.get(context, -1) for context in self.classes(key)]
+        padding = [-1] * (_CHAIN_LENGTH - 1 - len(numbers))
+        return array("i", [*numbers, *padding, self._context_of.get(key, -1)]).tobytes()
 
     def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Three (words, tags) arrays: the entry to use, log P(word | tag), and P(tag | word)."""
-        rows = np.frombuffer(b"".join(map(self._analyse, _keys(words))), np.float32).reshape(
-            len(words), 3, -1
-        )
-        return rows[:, 0].view(np.int32).copy(), rows[:, 1].copy(), rows[:, 2].copy()
+        chains = np.frombuffer(b"".join(map(self._chain, _keys(words))), np.int32).reshape(len(words), -1)
+        return _smooth(chains, self.first_entry, self.tags, self.counts, self._tag_tokens)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -150,6 +136,33 @@ class Lexicon:
         if not sound:
             raise ValueError("the lexicon's entries do not fit its words and tags")
         return cls(contexts, first, tags, counts)
+
+
+@kernel
+def _smooth(
+    chains: np.ndarray, first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray, tag_tokens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = len(chains), len(tag_tokens)
+    entries, log_weights = np.zeros(size, np.int32), np.empty(size, np.float32)
+    shares, mass = np.empty(size, np.float32), np.zeros(len(tag_tokens))
+    for word in range(len(chains)):
+        total = seen = 1.0
+        for link in range(_CHAIN_LENGTH):
+            context, seen = chains[word, link], 0.0
+            if context < 0:
+                continue
+            prior = 0.0 if link == 0 else WORD_PRIOR if link == _CHAIN_LENGTH - 1 else CLASS_PRIOR
+            for tag in range(len(mass)):
+                mass[tag] *= prior / total
+            for entry in range(first_entry[context], first_entry[context + 1]):
+                entries[word, tags[entry]] = entry
+                mass[tags[entry]] += counts[entry]
+                seen += counts[entry]
+            total = prior + seen
+        for tag in range(len(mass)):
+            shares[word, tag] = share = mass[tag] / total
+            log_weights[word, tag] = np.log(share * max(seen, 1) / max(tag_tokens[tag], 1))
+    return entries, log_weights, shares
 
 
 def _keys(words: Sequence[str]) -> list[str]:

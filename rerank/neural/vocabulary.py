@@ -3,28 +3,38 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 UNKNOWN, BEGIN, END = range(3)  # the rows that open both embedding tables
 RESERVED_ROWS = 3
 CLUES_PER_WORD = 9
 MOST_FORMS = 16_000
 MOST_CLUES = 8_000
+_DIGIT = re.compile(r"\d")
 
 
 def form_of(word: str) -> str:
-    return re.sub(r"\d", "0", word.lower())
+    return _DIGIT.sub("0", word.lower())
 
 
 def clues_of(word: str) -> list[str]:
     """The word's shape (`Pax-6` is `Aa-0`), prefixes and suffixes, each marked with its kind."""
     form = form_of(word)
-    shape = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
+    kinds = "".join(["A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word])
+    prefixes = "<1" + form[:1], "<2" + form[:2], "<3" + form[:3]
     return [
-        "=" + re.sub(r"(.)\1+", r"\1", shape)[:6],
-        "~" + re.sub(r"(.)\1{2,}", r"\1\1", shape)[:4],
-        *(f"<{size}{form[:size]}" for size in (1, 2, 3)),
-        *(f">{size}{form[-size:]}" for size in (1, 2, 3, 4)),
+        *_shapes(kinds),
+        *prefixes,
+        ">1" + form[-1:],
+        ">2" + form[-2:],
+        ">3" + form[-3:],
+        ">4" + form[-4:],
     ]
+
+
+@lru_cache(maxsize=4096)
+def _shapes(kinds: str) -> tuple[str, str]:
+    return "=" + re.sub(r"(.)\1+", r"\1", kinds)[:6], "~" + re.sub(r"(.)\1{2,}", r"\1\1", kinds)[:4]
 
 
 class Vocabulary:
@@ -48,5 +58,5 @@ class Vocabulary:
 
     def rows(self, word: str) -> list[int]:
         """The row of the word's form, then those of its clues."""
-        clue_rows = (self._clue_rows.get(clue, UNKNOWN) for clue in clues_of(word))
+        clue_rows = [self._clue_rows.get(clue, UNKNOWN) for clue in clues_of(word)]
         return [self._form_rows.get(form_of(word), UNKNOWN), *clue_rows]
