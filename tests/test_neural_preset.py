@@ -41,6 +41,21 @@ def test_constraints_reach_what_the_network_would_prune(path):
     assert all((2, 4, "ADJP") in brackets(parse.tree) for parse in result.parses)
 
 
+def test_the_spans_of_a_long_sentence_are_scored_a_part_at_a_time(path, monkeypatch):
+    network, words = rerank.load(path).proposer.first_stage.guide, SENTENCES[0] + SENTENCES[1]
+    whole, chain_head, sizes = network.score(words, 0), network._chain_head, []
+
+    def counted(**inputs):
+        sizes.append(len(inputs["spans"]))
+        return chain_head(**inputs)
+
+    monkeypatch.setattr(network, "_chain_head", counted)
+    monkeypatch.setattr("rerank.neural.network.SPANS_AT_ONCE", 16)
+    in_parts = network.score(words, 0)
+    assert max(sizes) == 16 < sum(sizes) == len(whole.spans)
+    assert np.allclose(in_parts.chain_logprob, whole.chain_logprob, atol=0.1)  # each part is rounded alone
+
+
 def test_a_damaged_network_is_refused_when_loaded(path, tmp_path):
     state = read_model(path)
     state["proposer"]["network"]["tags"].pop()

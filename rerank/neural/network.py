@@ -13,6 +13,7 @@ from rerank.trees.flat import END, ROOT_LABEL, FlatTree
 
 Chain = tuple[str, ...]
 BEST_TREE_THRESHOLD = 1e-4
+SPANS_AT_ONCE = 8192  # each takes kilobytes in the chain head, which ONNX Runtime never gives back
 
 
 class SpanScores(NamedTuple):
@@ -39,7 +40,10 @@ class SpanNetwork:
         marginal = np.zeros(potential.shape, np.float32)
         span_marginals(potential, len(words), marginal)
         spans, scores = open_spans(potential, marginal, float(threshold))
-        (chain_logprob,) = self._chain_head(starts=starts, ends=ends, spans=spans)
+        chain_logprob = np.empty((len(spans), len(self.chains)), np.float32)
+        for first in range(0, len(spans), SPANS_AT_ONCE):
+            some = slice(first, first + SPANS_AT_ONCE)
+            (chain_logprob[some],) = self._chain_head(starts=starts, ends=ends, spans=spans[some])
         return SpanScores(spans, scores[1], scores[0], chain_logprob, tag_logprob)
 
     def best_tree(self, words: Sequence[str]) -> FlatTree:
