@@ -1,6 +1,6 @@
 """What the benchmarks share: child processes with their cost, timing, and tables."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -17,19 +17,23 @@ class Cost(NamedTuple):
 
 
 def run(command: Sequence[Any], text: str = "") -> tuple[str, Cost]:
-    """A command's standard output, and its wall time, CPU time and peak memory."""
+    """A command's standard output, and its wall time, CPU time and peak memory.
+
+    A child's peak memory starts from its parent's, so this file, run afresh, stands between the two.
+    """
+    launcher = [sys.executable, __file__, *map(str, command)]
+    output = subprocess.run(launcher, input=text, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+    output, _, cost = output.rstrip("\n").rpartition("\n")
+    return output, Cost(*map(float, cost.split()))
+
+
+def _launch(command: list[str]) -> None:
     started = time.perf_counter()
-    child = subprocess.Popen(
-        list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    subprocess.run(command, check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(
+        (time.perf_counter() - started) / 60, (usage.ru_utime + usage.ru_stime) / 60, usage.ru_maxrss / 1024
     )
-    child.stdin.write(text)
-    child.stdin.close()
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    cpu = usage.ru_utime + usage.ru_stime
-    return output, Cost((time.perf_counter() - started) / 60, cpu / 60, usage.ru_maxrss / 1024)
 
 
 def milliseconds_each(function: Callable[[Any], Any], inputs: Sequence[Any]) -> float:
@@ -47,3 +51,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    _launch(sys.argv[1:])

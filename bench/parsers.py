@@ -8,7 +8,10 @@ import json
 import os
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from measuring import TIMED_STRIDE, Cost, milliseconds_each, print_table, run
@@ -48,7 +51,7 @@ def main() -> None:
     gold = load_trees(args.test)
     timed = [list(tree.words) for tree in gold[::TIMED_STRIDE]]
     models = {preset: args.models / f"{preset}.model" for preset in args.presets}
-    speeds = {preset: speed(model, timed) for preset, model in models.items()}
+    speeds = {preset: speed(model, timed, gold) for preset, model in models.items()}
     peers = {}
     if args.bllip:
         output, cost = run([args.bllip[0], HERE / "bllip_peer.py", args.bllip[1]], lines(timed))
@@ -114,20 +117,19 @@ def lines(sentences) -> str:
     return "".join(" ".join(map(leaf, words)) + "\n" for words in sentences)
 
 
-def speed(model: Path, timed: list[list[str]]) -> tuple[float, float, float]:
+def speed(model: Path, timed: list[list[str]], gold: list) -> tuple[float, float, float]:
     """Milliseconds from tokens to the winner and to the 50-best list, and the command's peak memory."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:  # so no cache is warm
+        times = list(fresh.map(time_once, [model] * 6, [timed] * 6, [False, True] * 3))
+    command = [*RERANK, "parse", "-m", model, "--input", "tokens", "-j", 1]
+    cost = run(command, lines(tree.words for tree in gold))[1]
+    return median(times[::2]), median(times[1::2]), cost.megabytes
 
-    def once(**options) -> float:
-        parser = rerank.load(model)
-        parser.parse("This warms it up.")
-        return milliseconds_each(lambda tokens: str(parser.parse(tokens, **options)), timed)
 
-    both, first = (float(np.median([once(first_stage=first) for _ in range(3)])) for first in (False, True))
-    return (
-        both,
-        first,
-        run([*RERANK, "parse", "-m", model, "--input", "tokens", "-j", 1], lines(timed))[1].megabytes,
-    )
+def time_once(model: Path, timed: list[list[str]], first_stage: bool) -> float:
+    parser = rerank.load(model)
+    parser.parse("This warms it up.")
+    return milliseconds_each(lambda tokens: str(parser.parse(tokens, first_stage=first_stage)), timed)
 
 
 def accuracy(model: Path, gold: list, ignore: list[str]) -> dict:

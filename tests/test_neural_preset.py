@@ -7,6 +7,7 @@ from toy_parsers import assert_sound, brackets, quick_training
 
 import rerank
 from rerank.formats.model_file import read_model, write_model
+from rerank.search.first_stage import UNCONSTRAINED
 
 SENTENCES = [list(tree.words) for tree in toy_treebank(40, seed=5)]
 
@@ -54,6 +55,21 @@ def test_the_spans_of_a_long_sentence_are_scored_a_part_at_a_time(path, monkeypa
     in_parts = network.score(words, 0)
     assert max(sizes) == 16 < sum(sizes) == len(whole.spans)
     assert np.allclose(in_parts.chain_logprob, whole.chain_logprob, atol=0.1)  # each part is rounded alone
+
+
+def test_reranking_the_first_stages_list_gives_the_scores_of_parse(path):
+    parser = rerank.load(path)
+    for tokens in SENTENCES:
+        trees = [parse.flat for parse in parser.parse(tokens, first_stage=True).parses]
+        assert parser.rerank(trees).scores == pytest.approx(parser.parse(tokens).scores, abs=1e-6)
+
+
+def test_the_beam_is_wider_for_few_words_and_bounded_for_many(path, monkeypatch):
+    stage, beams = rerank.load(path).proposer.first_stage, []
+    monkeypatch.setattr(type(stage), "_refine", lambda self, forest, guidance, beam: beams.append(beam) or 1)
+    for words, beam in ((6, 11), (20, 11), (61, 1000)):
+        stage.search(["dog"] * words, beam, UNCONSTRAINED)
+    assert beams == [21, 11, 30]
 
 
 def test_a_damaged_network_is_refused_when_loaded(path, tmp_path):

@@ -18,7 +18,7 @@ from rerank.search.constraints import Constraints
 from rerank.search.edge_scores import EDGE_COLUMNS, edge_scores, looked_up
 from rerank.search.fallback import flat_parse
 from rerank.search.forest import Joins, build_forest, pruned
-from rerank.search.guide import SpanScorer, StepClasses, guide_scores, guided_steps
+from rerank.search.guide import RULED_OUT, SpanScorer, StepClasses, guide_scores, guided_steps
 from rerank.search.kbest import k_best, tree_sums
 from rerank.search.unbinarise import unbinarise
 from rerank.search.unfold import unfold
@@ -29,6 +29,8 @@ DEFAULT_BEAM = 11.0
 UNCONSTRAINED = Constraints({}, [])
 WIDENINGS = (0, 4, 12, 60)  # added to the beam in turn, until there is a parse
 SHORT_SENTENCE = 60  # words; the widest beam would take too long on more
+WIDEST_WHEN_LONG = 30.0  # the widest beam for a longer one
+FEW_WORDS = 16  # a guide leaves fewer words hardly a runner-up, so each word less widens its beam by 1
 CHART_PHRASES = 60  # the most phrase labels for which a chart of MAX_WORDS fits in a quarter of a gigabyte
 
 
@@ -94,7 +96,9 @@ class FirstStage:
             scores, guidance = np.zeros((len(EDGE_COLUMNS), len(graph.edges))), None
         else:
             scores = looked_up(searched.forest, searched.scores, graph)
-            guidance = self.guide.score(nbest.words, 0) if self.guide else None
+            guidance = searched.guidance  # how a guide rounds depends on which spans are open
+            if self.guide and guidance and RULED_OUT in self._guide_scores(guidance, graph):
+                guidance = self.guide.score(nbest.words, 0)
         return replace(nbest, scores=nbest.scores | self._columns(graph, roots, scores, guidance))
 
     def fallback(self, words: Sequence[str], constraints: Constraints = UNCONSTRAINED) -> NBest:
@@ -118,6 +122,10 @@ class FirstStage:
     def search(self, words: Sequence[str], beam: float, constraints: Constraints) -> ScoredForest | None:
         if len(words) > self.max_words:
             return None
+        if len(words) > SHORT_SENTENCE:
+            beam = min(beam, WIDEST_WHEN_LONG)
+        elif self.guide:
+            beam += max(FEW_WORDS - len(words), 0)
         analyses = self.lexicon.look_up(words)
         if self.guide and constraints == UNCONSTRAINED:
             for wider in WIDENINGS[:2]:
