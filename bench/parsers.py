@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -135,21 +136,24 @@ def time_once(model: Path, timed: list[list[str]], first_stage: bool) -> float:
 def accuracy(model: Path, gold: list, ignore: list[str]) -> dict:
     parser, ignored = rerank.load(model), label_set(ignore)
     stage, counts, confidence, correct, fallbacks = parser.proposer.first_stage, [], [], [], 0
+    single = replace(stage, grammars=stage.grammars[:1])
     for tree in gold:
-        result = parser.parse(tree.words)
+        result, words = parser.parse(tree.words), spell(tree.words)
         nbest, fallbacks = result.candidates, fallbacks + (result.status == "fallback")
         own = candidate_counts(tree, nbest, ignored)
         first = nbest.scores.get(stage.ranking, result.scores).argmax()
         others = [result.best(1, fuse=True)[0].flat]
         if stage.guide:
-            others.append(stage.guide.best_tree(spell(tree.words)))
+            others.append(stage.guide.best_tree(words))
+        else:
+            others.append((single.nbest(words, 50) or single.fallback(words))[0])
         counts.append(
             [own[first], own[0], own[f1(own).argmax()], *candidate_counts(tree, NBest.of(others), ignored)]
         )
         confidence.append(result.probabilities[0])
         correct.append(f1(own[0]) == f1(own).max())
-    names = ["first stage", "reranked", "oracle of 50", "fused", "network alone"]
-    scores = dict.fromkeys(names) | dict(zip(names, f1(np.sum(counts, axis=0)).tolist(), strict=False))
+    names = ["first stage", "reranked", "oracle of 50", "fused", "one grammar or network alone"]
+    scores = dict(zip(names, f1(np.sum(counts, axis=0)).tolist(), strict=True))
     error = calibration_error(np.array(confidence), np.array(correct))
     return scores | {"calibration error": f"{error:.3f}", "fallbacks": fallbacks}
 

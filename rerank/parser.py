@@ -30,7 +30,6 @@ from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
-from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FOREIGN, NBest
 from rerank.trees.interop import as_flat, as_items
 from rerank.trees.words import difference
@@ -125,9 +124,7 @@ class Parser:
         sentence = sentence or Sentence.of(nbest.words)
         if cause := difference(nbest.words, sentence.tokens):
             raise InputError(f"the trees are not over the sentence's tokens: {cause}")
-        first_ranks = {write_tree(nbest[rank]): rank for rank in reversed(range(len(nbest)))}
-        distinct = nbest.take(np.array(sorted(first_ranks.values())))
-        result = self._ranked(sentence, self._scored(distinct, sentence.words))
+        result = self._ranked(sentence, self._scored(nbest.distinct(), sentence.words))
         return self._explainable(result, _Options(len(nbest), False, None))
 
     def features(self, trees: Iterable[Any] | NBest) -> Any:

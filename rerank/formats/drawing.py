@@ -22,6 +22,7 @@ def escape(text: str) -> str:
 def draw(tree: FlatTree, tokens: Sequence[str] | None = None, marked: Collection[int] = ()) -> str:
     """HTML for the tree over `tokens`, with a box around each node whose row is in `marked`."""
     import svgling
+    from svgwrite.params import Parameter
 
     words = tree.words if tokens is None else tokens
     nodes: list[list[Any]] = []
@@ -41,4 +42,8 @@ def draw(tree: FlatTree, tokens: Sequence[str] | None = None, marked: Collection
     picture = layout.svg_build_tree()
     # A wide tree shrinks to fit, but only while its words stay legible.
     picture["style"] += f"; max-width: 100%; min-width: {0.6 * layout.width():.0f}px; height: auto;"
+    elements, unchecked = [picture], Parameter(debug=False)
+    for element in elements:  # svgwrite has checked each attribute once, and would do it again
+        element.set_parameter(unchecked)
+        elements += element.elements
     return str(picture.tostring())

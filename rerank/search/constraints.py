@@ -9,11 +9,12 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.grammar.backbone import Backbone
-from rerank.search.chart import Gates
+from rerank.search.chart import Gates, OpenSteps
 from rerank.trees.flat import ROOT_LABEL
 
 Labels = str | Collection[str] | None
 _FREE, _CLOSED = range(2)
+_LIKELY = -3.0  # a log probability
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,22 @@ class Constraints:
             likely[position] = False
             likely[position, symbols] = True
         return likely
+
+    def among(self, opened: OpenSteps, backbone: Backbone, words: int) -> OpenSteps | None:
+        """A guide's steps that obey. None if it finds a constraint unlikely, and may have closed too much."""
+        if not (self.tags or self.spans):
+            return opened
+        start, end, step = opened.places.T
+        lower, tags = backbone.steps[step, 1], len(backbone.tags)
+        obeys = self.open_tags(np.ones((words, tags + 1), bool))[start, np.minimum(lower, tags)] | (
+            lower >= tags
+        )
+        if self.spans:
+            gates = self.gates(backbone, words)
+            obeys &= gates.allowed[gates.kinds[start, end], step] > 0
+        likely = set(map(tuple, opened.places[obeys & (opened.inner > _LIKELY), :2].tolist()))
+        needed = [(word, word + 1) for word in self.tags] + [span[:2] for span in self.spans]
+        return OpenSteps(*(column[obeys] for column in opened)) if likely.issuperset(needed) else None
 
     def gates(self, backbone: Backbone, words: int) -> Gates:
         """A binary tree that has no span crossing a given one has that span too."""

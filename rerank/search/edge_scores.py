@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from rerank.base.kernels import kernel
-from rerank.grammar.hypergraph import ITEM_END, ITEM_START, LEFT, RIGHT, RULE, SYMBOL, Hypergraph
+from rerank.grammar.backbone import MAX_LABELS
+from rerank.grammar.hypergraph import ITEM_END, LEFT, RIGHT, RULE, SYMBOL, Hypergraph
 
 # variational: log P(edge | its item). A distribution over trees, whose best 50 are the most varied.
 # max_rule: log P(edge), whose best tree is the more accurate (both: Petrov and Klein 2007).
@@ -45,13 +46,16 @@ def edge_scores(forest: Hypergraph, posteriors: np.ndarray, labels: int) -> np.n
 
 def looked_up(forest: Hypergraph, scores: np.ndarray, trees: Hypergraph) -> np.ndarray:
     """The forest's scores for the edges of given trees, with a fixed penalty for those that it lacks."""
-    known = {key: edge for edge, key in enumerate(_anchored_rules(forest))}
-    found = [known.get(key, -1) for key in _anchored_rules(trees)]
-    return np.ascontiguousarray(np.column_stack([scores, _OUTSIDE_FOREST])[:, found])
+    size = int(forest.items[-1, ITEM_END]) + 1
+    known, wanted = _anchored_rules(forest, size), _anchored_rules(trees, size)
+    order = np.argsort(known)
+    nearest = order.take(np.searchsorted(known[order], wanted), mode="clip")
+    return np.column_stack([scores, _OUTSIDE_FOREST]).take(np.where(known[nearest] == wanted, nearest, -1), 1)
 
 
-def _anchored_rules(graph: Hypergraph) -> list[tuple[int, ...]]:
-    heads = graph.items[graph.heads]
-    splits = np.where(graph.edges[:, LEFT] < 0, -1, graph.items[graph.edges[:, LEFT], ITEM_END])
-    parts = graph.edges[:, RULE], heads[:, SYMBOL], heads[:, ITEM_START], splits, heads[:, ITEM_END]
-    return list(zip(*(part.tolist() for part in parts), strict=True))
+def _anchored_rules(graph: Hypergraph, size: int) -> np.ndarray:
+    """One number for each edge's rule, symbol, start, split and end. Positions are less than `size`."""
+    symbol, start, end = graph.items[graph.heads].T
+    split = np.where(graph.edges[:, LEFT] < 0, 0, graph.items[graph.edges[:, LEFT], ITEM_END])
+    rule = graph.edges[:, RULE].astype(np.int64) * 2 * MAX_LABELS + symbol
+    return ((rule * size + start) * size + split) * size + end

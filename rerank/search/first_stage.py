@@ -127,13 +127,15 @@ class FirstStage:
         elif self.guide:
             beam += max(FEW_WORDS - len(words), 0)
         analyses = self.lexicon.look_up(words)
-        if self.guide and constraints == UNCONSTRAINED:
-            for wider in WIDENINGS[:2]:
-                guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
-                forest = self._guided_forest(analyses, guidance, beam + wider)
-                if searched := self._refine(forest, guidance, beam + wider):
-                    return searched
-        # Only the chart knows what the constraints leave likely, and it can always reach every tree.
+        for wider in WIDENINGS[:2] if self.guide else ():
+            assert self.guide
+            guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
+            forest = self._guided_forest(analyses, guidance, constraints, beam + wider)
+            if forest is None:
+                break
+            if searched := self._refine(forest, guidance, beam + wider):
+                return searched
+        # Only the chart knows what surprising constraints leave likely, and it can always reach every tree.
         unpruned = self.guide.score(words, 0) if self.guide else None
         for wider in WIDENINGS if len(words) <= SHORT_SENTENCE else WIDENINGS[:-1]:
             charted = self._chart_forest(analyses, constraints, beam + wider)
@@ -157,15 +159,20 @@ class FirstStage:
         return None
 
     def _guided_forest(
-        self, analyses: tuple[np.ndarray, ...], guidance: tuple[np.ndarray, ...], beam: float
-    ) -> Hypergraph:
-        spans, marginal, _, chains, tags = guidance
-        opened = guided_steps(
+        self,
+        analyses: tuple[np.ndarray, ...],
+        guidance: tuple[np.ndarray, ...],
+        constraints: Constraints,
+        beam: float,
+    ) -> Hypergraph | None:
+        """None if the guide did not expect the constraints."""
+        (entries, log_weights, _), (spans, marginal, _, chains, tags) = analyses, guidance
+        likely = guided_steps(
             self._step_classes, spans, marginal, chains, tags, -beam - self.margins.guided_steps
         )
-        return build_forest(
-            self._guided_joins, opened, analyses[0], analyses[1], -beam - self.margins.guided_edges
-        )
+        opened = constraints.among(likely, self.backbone, len(entries))
+        cutoff = -beam - self.margins.guided_edges
+        return opened and build_forest(self._guided_joins, opened, entries, log_weights, cutoff)
 
     def _refine(
         self, forest: Hypergraph, guidance: tuple[np.ndarray, ...] | None, beam: float

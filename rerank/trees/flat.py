@@ -83,3 +83,11 @@ class NBest:
         rows = np.repeat(self.bounds[ranks] - bounds[:-1], sizes) + np.arange(bounds[-1])
         scores = {name: column[ranks] for name, column in self.scores.items()}
         return replace(self, nodes=self.nodes[rows], bounds=bounds, scores=scores)
+
+    def distinct(self) -> "NBest":
+        """Without the candidates that repeat an earlier one."""
+        number = {name: label for label, name in enumerate(self.names)}
+        nodes, bounds = self.nodes.copy(), self.bounds.tolist()
+        nodes[:, LABEL] = np.array([number[name] for name in self.names])[nodes[:, LABEL]]
+        first = {nodes[bounds[k] : bounds[k + 1]].tobytes(): k for k in reversed(range(len(self)))}
+        return self.take(np.array(sorted(first.values())))
