@@ -62,9 +62,8 @@ class Conventions:
         is_bound = mark == "-" and (
             left.lower() in self.bound_prefixes or right.lower() in self.bound_suffixes
         )
-        kind = joint(left, mark, right)
-        # Where hyphens stay, so do 9:30 and 1/2, however many ratios a mixed treebank cuts.
-        return not is_bound and kind in self.cut_joints and (kind[0] == "a" or "a-a" in self.cut_joints)
+        # Where hyphens stay, so do and/or, 9:30 and 1/2, however many a mixed treebank cuts.
+        return not is_bound and {"a-a", joint(left, mark, right)} <= self.cut_joints
 
     def state(self) -> dict[str, Any]:
         return {field.name: sorted(getattr(self, field.name)) for field in fields(self)}
