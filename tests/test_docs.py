@@ -36,7 +36,7 @@ def test_command(pipeline, tmp_path, monkeypatch, capsys):
     assert text.strip() or any(path.stat().st_size for path in tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES[1:], ROOT / "README.md"], ids=lambda page: page.name)
 def test_python(page, capsys):
     names = {}
     for code in python_blocks(page):
@@ -73,7 +73,9 @@ def test_evaluation_examples(parser, trees):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page",
+    [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("grammars/*.md"))],
+    ids=lambda page: page.name,
 )
 def test_links_lead_somewhere(page):
     prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
