@@ -21,19 +21,26 @@ def read_pieces(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
             try:
                 piece = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
-                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+                before = error.object[: error.start].decode(encoding, "replace")
+                if at_start:
+                    _check_opening(path, before)
+                line += before.count("\n")
                 cause = f"byte 0x{error.object[error.start]:02X} is not {encoding}"
                 raise _wrong_encoding(path, line, cause) from None
             except UnicodeError as error:
                 raise _wrong_encoding(path, line, str(error)) from None
             if at_start and piece:
                 piece, at_start = piece.removeprefix("\ufeff"), False
-                if 3 * piece.count("\0") > len(piece) > 8:
-                    raise _wrong_encoding(path, line, "the text is full of zero bytes, as UTF-16 is")
+                _check_opening(path, piece)
             line += piece.count("\n")
             yield piece
             if not block:
                 return
+
+
+def _check_opening(path: PathLike, text: str) -> None:
+    if 3 * text.count("\0") > len(text) > 8:
+        raise _wrong_encoding(path, 1, "the text is full of zero bytes, as UTF-16 is")
 
 
 def _wrong_encoding(path: PathLike, line: int, cause: str) -> InputError:
