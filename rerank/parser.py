@@ -79,7 +79,7 @@ class Parser:
         Every parse obeys `tags`, from token position to tag, and `spans`, each (start, end, label or None).
         """
         options = _Options(n, first_stage, beam).checked()
-        return self._explainable(self._parse(self._sentence(sentence), options, tags, spans), options)
+        return self._explainable(self._parse(self._sentence(sentence), options, tags, spans), first_stage)
 
     def parse_many(
         self,
@@ -124,8 +124,7 @@ class Parser:
         sentence = sentence or Sentence.of(nbest.words)
         if cause := difference(nbest.words, sentence.tokens):
             raise InputError(f"the trees are not over the sentence's tokens: {cause}")
-        result = self._ranked(sentence, self._scored(nbest.distinct(), sentence.words))
-        return self._explainable(result, _Options(len(nbest), False, None))
+        return self._explainable(self._ranked(sentence, self._scored(nbest.distinct(), sentence.words)))
 
     def features(self, trees: Iterable[Any] | NBest) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
@@ -206,9 +205,9 @@ class Parser:
             sentence, "ok", nbest.take(order), scores[order], self.reranker.probabilities(scores)[order]
         )
 
-    def _explainable(self, result: Result, options: _Options) -> Result:
+    def _explainable(self, result: Result, first_stage: bool = False) -> Result:
         """Done last, and in the caller's process, so that no result drags the model across a network."""
-        if options.first_stage or len(result.scores) < 2:
+        if first_stage or len(result.scores) < 2:
             return result
         assert result.candidates
         return replace(result, explain=partial(self.reranker.explain, result.candidates, 0, 1))
@@ -232,20 +231,22 @@ class Parser:
         executor: Executor | None,
         waits: bool,
     ) -> Generator[list[Result], None, None]:
+        def explainable(results: list[Result]) -> list[Result]:
+            return [self._explainable(result, options.first_stage) for result in results]
+
         batches, parsed = iter(batches), 0
         # A short input is over before workers would have started. A long one loads the kernels for them.
         while executor is None and (jobs == 1 or parsed < SENTENCES_ALONE):
             if (batch := next(batches, None)) is None:
                 return
             parsed += len(batch)
-            yield [self._explainable(result, options) for result in _parse_batch(self, batch, options)]
+            yield explainable(_parse_batch(self, batch, options))
         with self._workers(jobs, executor) as (pool, parser):
             ahead = 2 * capacity(pool, jobs)
             futures = (pool.submit(_parse_batch, parser, batch, options) for batch in batches)
             with closing(read_ahead(futures, ahead) if waits else futures) as source:
                 finished = (future.result() for future in source) if waits else in_order(source, ahead)
-                for results in finished:
-                    yield [self._explainable(result, options) for result in results]
+                yield from map(explainable, finished)
 
     @contextmanager
     def _workers(self, jobs: int, executor: Executor | None) -> Iterator[tuple[Executor, Any]]:

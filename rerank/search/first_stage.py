@@ -127,14 +127,14 @@ class FirstStage:
         elif self.guide:
             beam += max(FEW_WORDS - len(words), 0)
         analyses = self.lexicon.look_up(words)
-        for wider in WIDENINGS[:2] if self.guide else ():
-            assert self.guide
-            guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
-            forest = self._guided_forest(analyses, guidance, constraints, beam + wider)
-            if forest is None:
-                break
-            if searched := self._refine(forest, guidance, beam + wider):
-                return searched
+        if self.guide:
+            for wider in WIDENINGS[:2]:
+                guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
+                forest = self._guided_forest(analyses, guidance, constraints, beam + wider)
+                if forest is None:
+                    break
+                if searched := self._refine(forest, guidance, beam + wider):
+                    return searched
         # Only the chart knows what surprising constraints leave likely, and it can always reach every tree.
         unpruned = self.guide.score(words, 0) if self.guide else None
         for wider in WIDENINGS if len(words) <= SHORT_SENTENCE else WIDENINGS[:-1]:
