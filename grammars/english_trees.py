@@ -10,7 +10,6 @@ from nltk.tree import Tree
 from rerank.trees.flat import FlatTree
 from rerank.trees.interop import as_flat, to_nltk
 
-CRAFT_STRIDE = 2  # one tree in so many is kept
 SPLIT_STRIDE = 3  # one tree in so many keeps its hyphens apart, as text from other tokenisers has them
 
 SPLICED = {"NML", "NX", "CIT"}
@@ -25,7 +24,7 @@ def english_trees(
 ) -> list[FlatTree]:
     """No tree is repeated: a copy in another jackknife fold would show the first stage its answer."""
     trees = []
-    for number, tree in enumerate([*masc, *gum, *craft[::CRAFT_STRIDE]]):
+    for number, tree in enumerate([*masc, *gum, *craft]):
         converted = _convert(to_nltk(tree), join_hyphens=number % SPLIT_STRIDE > 0)
         trees += map(as_flat, converted)
     return trees

@@ -32,6 +32,9 @@ class Checkpoints:
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)
 
+    def within(self, name: str) -> "Checkpoints":
+        return Checkpoints(self._folder, name)
+
     def path(self, step: str) -> Path | None:
         return self._folder and self._folder / step
 

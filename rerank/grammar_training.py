@@ -43,6 +43,12 @@ class Plan:
     schedule: Schedule = Schedule()
 
     @property
+    def settings(self) -> tuple[Any, ...]:
+        """All that its grammars depend on, besides the trees."""
+        preset = self.preset
+        return preset.latent, preset.grammars, preset.head_model, preset.folds, self.schedule, self.seed
+
+    @property
     def folds(self) -> range:
         return range(min(self.preset.folds, len(self.trees)))
 
@@ -113,25 +119,38 @@ def _propose_for_fold(plan: Plan, fold: int, members: Sequence[State]) -> list[N
     return propose_for(product_of(members), plan.trees[plan.left_out(fold)])
 
 
-def jackknife(
-    plan: Plan, cycles: int, executor: Executor, jobs: int, checkpoints: Checkpoints, progress: bool
-) -> tuple[Proposer, list[Example]]:
-    """The full proposer, and for each training tree a list from a proposer that never saw it."""
+def train_members(
+    plan: Plan,
+    cycles: int,
+    folds: Sequence[int],
+    executor: Executor,
+    jobs: int,
+    checkpoints: Checkpoints,
+    progress: bool,
+) -> dict[int, list[State]]:
+    """For each of these folds, the grammars of its product."""
     product, sent = range(plan.preset.grammars), shared(executor, plan)
-    tasks = {
-        f"grammar.{fold + 1}.{member}": (fold, member) for fold in (FULL, *plan.folds) for member in product
-    }
+    tasks = {f"grammar.{fold + 1}.{member}": (fold, member) for fold in folds for member in product}
     states = {tasks[step]: state for step in tasks if (state := checkpoints.get(step))}
     threads = max(1, jobs // len(tasks))
     missing = {step: (sent, cycles, *task, threads) for step, task in tasks.items() if task not in states}
     for step, state in _as_finished(executor, train_member, missing, "training grammars", progress):
         states[tasks[step]] = checkpoints.put(step, state)
+    return {fold: [states[fold, member] for member in product] for fold in folds}
 
-    folds = {fold: (sent, fold, [states[fold, member] for member in product]) for fold in plan.folds}
+
+def jackknife(
+    plan: Plan, cycles: int, executor: Executor, jobs: int, checkpoints: Checkpoints, progress: bool
+) -> list[Example]:
+    """For each training tree, a list from a proposer that never saw it."""
+    members, sent = (
+        train_members(plan, cycles, plan.folds, executor, jobs, checkpoints, progress),
+        shared(executor, plan),
+    )
+    folds = {fold: (sent, fold, members[fold]) for fold in plan.folds}
     by_fold = dict(_as_finished(executor, _propose_for_fold, folds, "parsing the folds", progress))
     lists = [nbest for fold in plan.folds for nbest in by_fold[fold]]
-    examples = [(tree, nbest) for tree, nbest in zip(plan.trees, lists, strict=True) if nbest]
-    return product_of([states[FULL, member] for member in product]), examples
+    return [(tree, nbest) for tree, nbest in zip(plan.trees, lists, strict=True) if nbest]
 
 
 def _as_finished(

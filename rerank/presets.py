@@ -1,6 +1,6 @@
 """The named choices of parts. There is one pipeline; a preset only says what goes into it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,9 @@ class Preset:
     grammars: int = 1  # in the product
     head_model: bool = False
     network: bool = False
+    encoder: str | None = None  # the network's default, if it is built on a pretrained one
+    guide_weight: float = 0.5  # of the network's scores in the search, beside the grammar's
+    tree_model: bool = False
     folds: int = 5
     without_families: tuple[str, ...] = ()
     max_features: int = 800_000
@@ -24,8 +27,8 @@ PRESETS = {
         head_model=True,
     ),
     "neural": Preset(
-        "one grammar steered by a small network; the most accurate and the fastest to parse, "
-        "but the slowest to train, and needs the `train` extra",
+        "one grammar steered by a small network; the fastest to parse and more accurate than classic, "
+        "but slower to train, and needs the `train` extra",
         head_model=True,
         network=True,
         # These take a third of the features' time, for 0.1 F1.
@@ -41,3 +44,9 @@ PRESETS = {
         max_features=300_000,
     ),
 }
+PRESETS["transformer"] = replace(
+    PRESETS["neural"],
+    summary="the same on a pretrained encoder; the most accurate, but large and slow, "
+    "and needs the `train` extra",
+    encoder="FacebookAI/roberta-base",
+)

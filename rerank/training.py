@@ -1,38 +1,35 @@
 """From a treebank to a parser."""
 
+import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
+from rerank.assembly import Assembly
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, check_writable, is_stream
-from rerank.base.parallel import executor_for, in_order, job_count
-from rerank.candidates import Proposer
+from rerank.base.parallel import executor_for, job_count
+from rerank.card import training_card
 from rerank.checkpoints import Checkpoints, fingerprint
-from rerank.cluster import capacity, shared
-from rerank.features.extraction import FeatureFunction, function_name
-from rerank.features.families import FAMILIES
+from rerank.features.extraction import FeatureFunction
 from rerank.formats.lists import read_lists
 from rerank.grammar.backbone import MAX_LABELS, Backbone
-from rerank.grammar_training import Plan, choose_cycles, jackknife, propose_for
+from rerank.grammar_training import Plan
 from rerank.learn.linear import LEARNERS
-from rerank.neural.training import EPOCHS, require_torch, train_network
-from rerank.parser import Parser
-from rerank.presets import DEFAULT_PRESET, PRESETS
-from rerank.reranker import Reranker
-from rerank.reranker_training import Example, refit_columns, train_reranker
-from rerank.scoring.brackets import candidate_counts, f1
-from rerank.scoring.evaluation import evaluate
+from rerank.neural.training import fetch_encoder, require_torch
+from rerank.parser import Parser, load
+from rerank.presets import DEFAULT_PRESET, PRESETS, Preset
+from rerank.reranker_training import Example, train_reranker
 from rerank.scoring.pairing import pair_lists
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
+from rerank.training_steps import Steps
 from rerank.trees.flat import FlatTree, join_trees
 from rerank.trees.interop import load_trees
+from rerank.unlabelled import Text, check_teacher, read_unlabelled
 
 MIN_TREES = 3
 MAX_HELD_OUT = 1500
@@ -45,9 +42,13 @@ def train(
     dev: Trees | None = None,
     *,
     preset: str = DEFAULT_PRESET,
+    encoder: PathLike | None = None,
+    tree_model: bool = False,
+    unlabelled: Text | None = None,
+    teacher: Parser | PathLike | None = None,
     seed: int = 0,
     learner: str = "lbfgs",
-    epochs: int = EPOCHS,
+    epochs: int | None = None,
     features: Sequence[FeatureFunction] = (),
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -56,75 +57,34 @@ def train(
 ) -> Parser:
     """Train on `nltk.Tree`s or treebank paths. Without `dev`, a tenth of the trees is held out for tuning.
 
+    The first stage also learns from `unlabelled` text, as parsed by `teacher` or else by the new parser.
     With `output`, the model is saved there, and an interrupted run goes on from its last finished step.
     """
-    _check_choice("preset", preset, PRESETS)
+    parts, jobs = _parts(preset, encoder, tree_model), job_count(jobs)
     _check_fitting(learner, seed)
-    if epochs < 1:
+    if epochs is not None and epochs < 1:
         raise InputError(f"the network needs at least one epoch, not {epochs}")
-    parts, jobs = PRESETS[preset], job_count(jobs)
-    if parts.network:
-        require_torch()
+    if teacher is not None and unlabelled is None:
+        raise InputError("a teacher needs unlabelled text to label")
     if output is not None:
         check_writable(output)
-    as_written = load_trees(trees)
-    tokeniser = Tokeniser.for_treebank([tree.words for tree in as_written])
-    training, tuning = _split(
-        [spelled(tree) for tree in as_written], None if dev is None else map(spelled, load_trees(dev))
-    )
-    if len(join_trees(training)[0]) > MAX_LABELS // 2:
-        raise InputError(f"the treebank has more than {MAX_LABELS // 2} different labels and tags")
+    tokeniser, training, tuning = _treebank(trees, dev)
+    text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, [*training, *tuning])
+    if teacher is not None:
+        teacher = teacher if isinstance(teacher, Parser) else load(teacher)
+        check_teacher(teacher, training)
+    pretrained = fetch_encoder(parts.encoder) if parts.encoder else None
+
     plan = Plan(training, Backbone.of(training), parts, seed)
     folder = None if output is None or is_stream(output) else f"{output}.checkpoints"
-    steps = Checkpoints(folder, fingerprint((parts, plan.schedule, seed), (training, tuning)))
-
+    checkpoints = Checkpoints(folder, fingerprint(plan.settings, (training, tuning)))
     with executor_for(jobs, executor) as pool:
-        cycles = (
-            steps.once("cycles", lambda: choose_cycles(plan, tuning, jobs, progress))["cycles"]
-            if parts.latent
-            else 0
-        )
-        proposer, examples = jackknife(plan, cycles, pool, jobs, steps, progress)
-        held_out = _dev_lists(proposer, tuning, pool, jobs, progress)
-
-        families = [family for family in FAMILIES if family not in parts.without_families]
-        step = f"reranker.{fingerprint((learner, families), ())}"
-        # Nothing can tell whether the user's functions have changed, so their reranker is never resumed.
-        saved = None if features else steps.get(step)
-        if saved:
-            reranker = Reranker.from_state(saved)
-        else:
-            reranker = train_reranker(
-                examples or held_out,
-                held_out,
-                learner=learner,
-                families=families,
-                functions=features,
-                seed=seed,
-                jobs=jobs,
-                max_features=parts.max_features,
-                progress=progress,
-            )
-            if not features:
-                steps.put(step, reranker.state())
-        del examples
-
-        if parts.network:
-            network = steps.once(
-                f"network.{epochs}", lambda: _train_network(plan, tuning, epochs, jobs, steps, progress)
-            )
-            # The network leaves the projection nothing to prune.
-            unguided = replace(proposer, first_stage=replace(proposer.first_stage, coarser=[]))
-            proposer = Proposer.from_state(unguided.state() | {"network": network})
-            held_out = _dev_lists(proposer, tuning, pool, jobs, progress)
-            reranker = refit_columns(reranker, held_out)
-
-    card = {"preset": preset, "grammars": parts.grammars, "split-merge cycles": cycles}
-    card |= {"network epochs": epochs} if parts.network else {}
-    parser = Parser(tokeniser, proposer, reranker, card | _card(reranker, learner, seed, training, held_out))
+        steps = Steps(plan, tuning, checkpoints, pool, jobs, progress)
+        assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
+        parser = assembly.self_trained(text, teacher, executor) if text else assembly.parser()
     if output is not None:
         parser.save(output)
-        steps.discard()
+        checkpoints.discard()
     return parser
 
 
@@ -160,10 +120,35 @@ def train_on_lists(
         jobs=job_count(jobs),
         progress=progress,
     )
-    card = {"preset": "reranker alone"} | _card(
+    card = {"preset": "reranker alone"} | training_card(
         reranker, learner, seed, [tree for tree, _ in training], tuning
     )
     return Parser(Tokeniser(), None, reranker, card)
+
+
+def _parts(preset: str, encoder: PathLike | None, tree_model: bool) -> Preset:
+    _check_choice("preset", preset, PRESETS)
+    parts = replace(PRESETS[preset], tree_model=tree_model or PRESETS[preset].tree_model)
+    if encoder is not None:
+        if not parts.encoder:
+            raise InputError(f"the {preset} preset takes no encoder; use the transformer preset")
+        if not os.fspath(encoder):
+            raise InputError("the encoder's name is empty")
+        parts = replace(parts, encoder=os.fspath(encoder))
+    if parts.network or parts.tree_model:
+        require_torch(bool(parts.encoder))
+    return parts
+
+
+def _treebank(trees: Trees, dev: Trees | None) -> tuple[Tokeniser, list[FlatTree], list[FlatTree]]:
+    """Its tokeniser, and the trees to train and to tune on."""
+    as_written = load_trees(trees)
+    training, tuning = _split(
+        [spelled(tree) for tree in as_written], None if dev is None else map(spelled, load_trees(dev))
+    )
+    if len(join_trees(training)[0]) > MAX_LABELS // 2:
+        raise InputError(f"the treebank has more than {MAX_LABELS // 2} different labels and tags")
+    return Tokeniser.for_treebank([tree.words for tree in as_written]), training, tuning
 
 
 def _check_choice(kind: str, choice: str, known: Iterable[str]) -> None:
@@ -194,66 +179,3 @@ def _split(items: list[Any], dev: Iterable[Any] | None) -> tuple[list[Any], list
     stretches = np.array_split(np.arange(len(items)), min(HELD_OUT_RUNS, wanted))
     held = {int(k) for stretch in stretches for k in stretch[-(wanted // len(stretches)) :]}
     return [item for k, item in enumerate(items) if k not in held], [items[k] for k in sorted(held)]
-
-
-def _dev_lists(
-    proposer: Proposer, trees: list[FlatTree], pool: Executor, jobs: int, progress: bool
-) -> list[Example]:
-    sent, starts = shared(pool, proposer), range(0, len(trees), 100)
-    batches = in_order(
-        (pool.submit(propose_for, sent, trees[at : at + 100]) for at in starts), 2 * capacity(pool, jobs)
-    )
-    lists = [
-        n
-        for batch in tqdm(batches, "parsing dev", len(starts), leave=False, disable=not progress)
-        for n in batch
-    ]
-    tied = dict.fromkeys(proposer.columns, np.zeros(1))
-    return [
-        (tree, nbest or replace(proposer.first_stage.fallback(tree.words), scores=tied))
-        for tree, nbest in zip(trees, lists, strict=True)
-    ]
-
-
-def _train_network(
-    plan: Plan, dev: list[FlatTree], epochs: int, jobs: int, steps: Checkpoints, progress: bool
-) -> dict[str, Any]:
-    with tqdm(desc="training the network", unit=" epochs", leave=False, disable=not progress) as bar:
-
-        def report(line: str) -> None:
-            bar.set_postfix_str(line, refresh=False)
-            bar.update()
-
-        network = train_network(
-            plan.trees,
-            dev,
-            seed=plan.seed,
-            score=lambda gold, test: evaluate(gold, test).f1,
-            epochs=epochs,
-            jobs=jobs,
-            checkpoint=steps.path(f"epoch.{epochs}"),
-            progress=report,
-        )
-    return network.state()
-
-
-def _card(
-    reranker: Reranker, learner: str, seed: int, trees: Sequence[FlatTree], dev: list[Example]
-) -> dict[str, Any]:
-    totals = np.zeros((3, 3), int)
-    for gold, nbest in dev:
-        counts = candidate_counts(gold, nbest)
-        totals += counts[np.array([0, reranker.score(nbest).argmax(), f1(counts).argmax()])]
-    return {
-        "made by": f"rerank {version('rerank')}",
-        "seed": seed,
-        "learner": learner,
-        "features": len(reranker.index),
-        "feature families": list(reranker.families),
-        "feature functions": [function_name(function) for function in reranker.functions],
-        "dense scores": list(reranker.columns),
-        "training trees": len(trees),
-        "training words": sum(len(tree.words) for tree in trees),
-        "dev trees": len(dev),
-        "dev F1": dict(zip(("first stage", "reranked", "oracle"), f1(totals).round(2).tolist(), strict=True)),
-    }

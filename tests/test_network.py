@@ -13,8 +13,10 @@ import pytest
 from rerank.base.errors import InputError
 from rerank.neural.batches import Examples
 from rerank.neural.chart import best_spans, open_spans, span_marginals
+from rerank.neural.feeds import FormFeed
 from rerank.neural.network import SpanNetwork
-from rerank.neural.training import require_torch, train_network
+from rerank.neural.training import Run, require_torch, train_network
+from rerank.neural.vocabulary import Vocabulary
 from rerank.trees.brackets import read_tree, write_tree
 
 TEXTS = [
@@ -71,10 +73,6 @@ def test_missing_torch_is_one_line(monkeypatch):
         require_torch()
 
 
-def exact(gold, test):
-    return 100 * np.mean([write_tree(a) == write_tree(b) for a, b in zip(gold, test, strict=True)])
-
-
 @pytest.fixture(scope="module")
 def train():
     """Trains narrow networks, for speed."""
@@ -84,9 +82,7 @@ def train():
         patch.setattr("rerank.neural.modules.LSTM_SIZE", 32)
         patch.setattr("rerank.neural.modules.LSTM_LAYERS", 2)
         patch.setattr("rerank.neural.modules.DROPOUT", 0.05)
-        yield lambda trees=TREES, **options: train_network(
-            trees, TREES, score=exact, **{"seed": 1, **options}
-        )
+        yield lambda trees=TREES, **options: train_network(trees, Run(**{"seed": 1, **options}))
 
 
 @pytest.fixture(scope="module")
@@ -105,14 +101,15 @@ def test_graphs_agree_with_torch(train):
     from rerank.neural.modules import LstmModule, SpanModule
 
     torch.manual_seed(0)
-    examples = Examples(TREES)
-    module = SpanModule(LstmModule(examples.vocabulary), len(examples.chains), len(examples.tags)).eval()
+    vocabulary = Vocabulary.of(word for tree in TREES for word in tree.words)
+    examples = Examples(TREES, FormFeed(vocabulary, [tree.words for tree in TREES]), (1, 1))
+    module = SpanModule(LstmModule(vocabulary), len(examples.chains), len(examples.tags)).eval()
     for weights in module.parameters():
         torch.nn.init.normal_(weights, std=0.15)
     scores = export_network(module, examples).score(TREES[0].words, 0)
     spans = torch.tensor([[0, start, end] for start, end in scores.spans.tolist()])
     with torch.no_grad():
-        potential, chains, tags = module(torch.from_numpy(examples.batch(np.array([0])).inputs), spans)
+        potential, chains, tags = module(map(torch.from_numpy, examples.batch(np.array([0])).inputs), spans)
     for ours, theirs in [
         (scores.potential, potential[spans.unbind(dim=1)]),
         (scores.chain_logprob, chains.log_softmax(-1)),
@@ -186,14 +183,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path):
     if pytest.importorskip("torch").cuda.is_available():
         pytest.skip("only the CPU repeats its results exactly")
 
-    def interrupt(line):
-        raise KeyboardInterrupt
+    def interrupt(done):
+        if done > 1 / 3:
+            raise KeyboardInterrupt
 
-    checkpoint, lines = tmp_path / "network.checkpoint", []
+    checkpoint, shares = tmp_path / "network.checkpoint", []
     with pytest.raises(KeyboardInterrupt):
         train(epochs=3, checkpoint=checkpoint, progress=interrupt)
-    resumed = train(epochs=3, checkpoint=checkpoint, progress=lines.append)
-    assert len(lines) == 2 and "dev F1" in lines[-1]
+    resumed = train(epochs=3, checkpoint=checkpoint, progress=shares.append)
+    assert 1 / 3 < shares[0] < 2 / 3 < shares[-1] < 1
     np.testing.assert_equal(resumed.state(), train(epochs=3).state())
     assert (
         resumed.state()["span_head"]["checksum"] != train(epochs=3, seed=2).state()["span_head"]["checksum"]
@@ -201,10 +199,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path):
 
 
 def test_a_foreign_checkpoint_is_replaced_and_a_damaged_one_named(train, tmp_path):
-    checkpoint, lines = tmp_path / "network.checkpoint", []
+    checkpoint, shares = tmp_path / "network.checkpoint", []
     train(TREES[:3], epochs=1, checkpoint=checkpoint)
-    train(epochs=1, checkpoint=checkpoint, progress=lines.append)
-    assert len(lines) == 1
+    train(epochs=1, checkpoint=checkpoint, progress=shares.append)
+    assert shares
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
     with pytest.raises(InputError, match="network.checkpoint: damaged checkpoint"):
         train(epochs=1, checkpoint=checkpoint)

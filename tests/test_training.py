@@ -14,13 +14,14 @@ from toy_english import toy_treebank
 from toy_parsers import assert_sound, quick_training
 
 import rerank
-from rerank import InputError, grammar_training, training
+from rerank import InputError, assembly, grammar_training, training_steps
 from rerank.checkpoints import Checkpoints
 from rerank.cli.main import main
 from rerank.grammar.backbone import Backbone
 from rerank.grammar_training import FULL, Plan, jackknife, train_member
 from rerank.presets import PRESETS
 from rerank.search.first_stage import MAX_WORDS
+from rerank.training_steps import Steps
 from rerank.trees.brackets import read_tree, write_tree
 
 TREES = toy_treebank(50, seed=3)
@@ -96,7 +97,8 @@ def test_jackknifed_lists_know_no_word_or_rule_that_only_their_fold_has(preset, 
     twin = replace(secret_word, words=["yorbs", "ate", "."])
     plan = plan_for([*[secret_rule, secret_word] * 5, twin, *TREES], preset)
     with ThreadPoolExecutor(1) as pool:
-        full, examples = jackknife(plan, cycles, pool, 1, Checkpoints(None, ""), False)
+        examples = jackknife(plan, cycles, pool, 1, Checkpoints(None, ""), False)
+        full = Steps(plan, [], Checkpoints(None, ""), pool, 1, False).grammars(cycles)
     lists = dict(examples)
     assert all(list(nbest.words) == list(tree.words) for tree, nbest in examples)
     assert write_tree(secret_rule) in texts(full.propose(secret_rule.words))
@@ -169,10 +171,10 @@ def work(monkeypatch):
 
         monkeypatch.setattr(module, name, watched)
 
-    watch(training, "choose_cycles")
+    watch(training_steps, "choose_cycles")
     watch(grammar_training, "train_member")
-    watch(training, "train_reranker")
-    watch(training, "_card")
+    watch(training_steps, "train_reranker")
+    watch(assembly, "training_card")
     return steps
 
 
@@ -236,6 +238,11 @@ def test_damaged_checkpoints_are_made_again(tmp_path, work):
         ("good -o good/model", "good/model"),
         ("good -o .", "folder"),
         ("good --nbest missing -o model", "missing"),
+        ("good --unlabelled missing -o model", "missing"),
+        ("good --unlabelled empty -o model", "no sentence"),
+        ("good --unlabelled good -o model", "good: .*trees"),
+        ("good --unlabelled text --teacher missing -o model", "missing"),
+        ("good --unlabelled text --teacher good -o model", "not a rerank model"),
     ],
 )
 def test_bad_files_are_found_before_the_work(tmp_path, monkeypatch, capsys, work, arguments, named):
@@ -243,10 +250,11 @@ def test_bad_files_are_found_before_the_work(tmp_path, monkeypatch, capsys, work
     for name, trees in (("good", TREES), ("two", TREES[:2]), ("empty", [])):
         written(tmp_path / name, trees)
     (tmp_path / "broken").write_text("(S (N a))\n(S (N b)))\n")
+    (tmp_path / "text").write_text("Some text.")
     assert main(["train", *arguments.split()]) == 1
     (message,) = capsys.readouterr().err.splitlines()
     assert re.search(named, message) and not work
-    assert {path.name for path in tmp_path.iterdir()} == {"good", "two", "empty", "broken"}
+    assert {path.name for path in tmp_path.iterdir()} == {"good", "two", "empty", "broken", "text"}
 
 
 @pytest.mark.parametrize("option", ["preset", "learner"])

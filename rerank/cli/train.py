@@ -6,7 +6,14 @@ from contextlib import nullcontext
 
 from rerank.base.files import check_writable
 from rerank.cli.messages import say
-from rerank.cli.options import LEARNERS, add_workers, whole_number
+from rerank.cli.options import (
+    INPUT_KINDS,
+    LEARNERS,
+    add_workers,
+    positive_integer,
+    text_encoding,
+    whole_number,
+)
 from rerank.presets import DEFAULT_PRESET, PRESETS
 
 
@@ -16,6 +23,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
     parser.add_argument("--dev", metavar="TREEBANK", help="trees to tune on (default: hold some out)")
     parser.add_argument("--preset", choices=PRESETS, help=f"{presets} (default: {DEFAULT_PRESET})")
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME",
+        help=f"for transformer: a Hugging Face name or a folder (default: {PRESETS['transformer'].encoder})",
+    )
+    parser.add_argument(
+        "--epochs",
+        type=positive_integer,
+        metavar="N",
+        help="of the network (default: 25; for transformer, 3 to 6)",
+    )
+    parser.add_argument(
+        "--tree-model", action="store_true", help="add a neural language model over trees to the reranker"
+    )
+    parser.add_argument(
+        "--unlabelled",
+        nargs="+",
+        action="extend",
+        metavar="TEXT",
+        help="text files for the first stage to learn from as well",
+    )
+    parser.add_argument(
+        "--teacher", metavar="MODEL", help="the parser that labels them (default: the new one)"
+    )
+    parser.add_argument(
+        "--input",
+        choices=INPUT_KINDS,
+        default="text",
+        help="how they are laid out, as for parse (default: text)",
+    )
+    parser.add_argument("--encoding", type=text_encoding, default="utf-8", help="theirs (default: utf-8)")
     parser.add_argument(
         "--learner",
         choices=LEARNERS,
@@ -31,21 +69,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.nbest and (args.preset or args.scheduler):
-        args.usage_error("--nbest trains no grammar, so --preset and --scheduler do not apply")
+    for option in ("preset", "scheduler", "encoder", "epochs", "tree_model", "unlabelled"):
+        if args.nbest and getattr(args, option):
+            args.usage_error(
+                f"--nbest trains a reranker alone, so --{option.replace('_', '-')} does not apply"
+            )
+    preset = args.preset or DEFAULT_PRESET
+    if args.encoder is not None and not PRESETS[preset].encoder:
+        args.usage_error("--encoder goes with --preset transformer")
+    if args.epochs and not PRESETS[preset].network:
+        args.usage_error("--epochs goes with --preset neural or transformer")
+    if args.teacher is not None and not args.unlabelled:
+        args.usage_error("--teacher needs --unlabelled text to label")
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):
         args.usage_error("--dev-nbest goes with both --nbest and --dev")
     check_writable(args.output)
 
     from rerank import cluster, training
+    from rerank.unlabelled import TextFile
 
     options = {"seed": args.seed, "learner": args.learner, "jobs": args.jobs, "progress": sys.stderr.isatty()}
     if args.nbest:
         parser = training.train_on_lists(args.treebanks, args.nbest, args.dev, args.dev_nbest, **options)
         parser.save(args.output)
     else:
+        options |= {name: getattr(args, name) for name in ("encoder", "epochs", "tree_model", "teacher")}
+        if args.unlabelled:
+            options["unlabelled"] = [TextFile(path, args.input, args.encoding) for path in args.unlabelled]
         with cluster.connect(args.scheduler) if args.scheduler else nullcontext() as executor:
-            preset = args.preset or DEFAULT_PRESET
             parser = training.train(
                 args.treebanks, args.dev, preset=preset, executor=executor, output=args.output, **options
             )

@@ -6,7 +6,7 @@ column of its own, and the reranker learns how to weigh them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,7 @@ COLUMNS = [f"lexicalised_{factor.name}" for factor in FACTORS]
 @dataclass(frozen=True, eq=False)
 class HeadModel:
     table: Table
+    names: ClassVar[list[str]] = COLUMNS
 
     @classmethod
     def train(cls, trees: Sequence[FlatTree]) -> "HeadModel":

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from rerank.neural.runtime import Graph
-from rerank.neural.vocabulary import BEGIN, CLUES_PER_WORD, END, RESERVED_ROWS, Vocabulary
-
-REMEMBERED_WORDS = 50_000
+from rerank.neural.vocabulary import BEGIN, CLUES_PER_WORD, END, REMEMBERED_WORDS, RESERVED_ROWS, Vocabulary
 
 
 class LstmEncoder:

@@ -27,12 +27,12 @@ class GraphWriter:
             )
             for name, dtype in inputs.items()
         ]
-        self._nodes: list[Any] = []
-        self._constants: list[TensorProto] = []
+        self.nodes: list[Any] = []
+        self.constants: list[TensorProto] = []
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        output = f"value{len(self._nodes)}"
-        self._nodes.append(
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(
             helper.make_node(operator, [self._name(value) for value in inputs], [output], **attributes)
         )
         return output
@@ -45,6 +45,13 @@ class GraphWriter:
         return self.apply(
             "DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN
         )
+
+    def bounded_linear(self, value: str, weights: np.ndarray, bias: np.ndarray) -> str:
+        """`linear` for values between -1 and 1. The scale is fixed, so no row affects another's rounding."""
+        scale, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
+        (integers, scales), rounded = quantise(weights.T, 0), self.apply("QuantizeLinear", value, scale, zero)
+        inputs = rounded, integers, scale, scales, zero, "", bias
+        return self.apply("MatMulIntegerToFloat", *inputs, domain=RUNTIME_DOMAIN)
 
     def look_up(self, table: np.ndarray, rows: str) -> str:
         integers, scales = quantise(table, 1)
@@ -69,7 +76,7 @@ class GraphWriter:
 
     def finish(self, *outputs: str) -> Graph:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
-        graph = helper.make_graph(self._nodes, "rerank", self._inputs, results, self._constants)
+        graph = helper.make_graph(self.nodes, "rerank", self._inputs, results, self.constants)
         operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         return Graph(helper.make_model(graph, opset_imports=operator_sets, ir_version=8).SerializeToString())
 
@@ -77,5 +84,5 @@ class GraphWriter:
         if isinstance(value, str):
             return value
         array = value if isinstance(value, np.ndarray) else np.array(value, np.int64)
-        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name

@@ -1,5 +1,8 @@
 """The network as torch modules, for training. `export.py` writes the same arithmetic as ONNX graphs."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,9 +23,9 @@ CLUE_DROPOUT = 0.1
 EMBEDDING_SCALE = 0.1  # of the first weights
 
 
-def _dropout(vectors: Tensor, training: bool) -> Tensor:
+def shared_dropout(vectors: Tensor, rate: float, training: bool) -> Tensor:
     """Drop the same units at every word (Gal and Ghahramani 2016). vectors: (words, batch, size)."""
-    return vectors * functional.dropout(torch.ones_like(vectors[0]), DROPOUT, training)
+    return vectors * functional.dropout(torch.ones_like(vectors[0]), rate, training)
 
 
 class LstmModule(nn.Module):
@@ -30,7 +33,7 @@ class LstmModule(nn.Module):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self.size = 2 * LSTM_SIZE
+        self.vocabulary, self.size, self.dropout = vocabulary, 2 * LSTM_SIZE, DROPOUT
         self.forms = nn.Embedding(RESERVED_ROWS + len(vocabulary.forms), FORM_SIZE)
         self.clues = nn.EmbeddingBag(RESERVED_ROWS + len(vocabulary.clues), CLUE_SIZE, mode="sum")
         nn.init.normal_(self.forms.weight, std=EMBEDDING_SCALE)
@@ -50,7 +53,7 @@ class LstmModule(nn.Module):
         """rows: (n + 2, batch, 1 + clues), from `Vocabulary.rows`. Returns (n + 2, batch, size)."""
         states = self.embed(rows)
         for depth, layer in enumerate(self.layers):
-            output = layer(_dropout(states, self.training))[0]
+            output = layer(shared_dropout(states, DROPOUT, self.training))[0]
             states = states + output if depth else output
         return states
 
@@ -58,8 +61,9 @@ class LstmModule(nn.Module):
 class SpanHeads(nn.Module):
     """From any encoder's vectors: a biaffine score for each span, and softmaxes for chains and tags."""
 
-    def __init__(self, size: int, chains: int, tags: int) -> None:
+    def __init__(self, size: int, dropout: float, chains: int, tags: int) -> None:
         super().__init__()
+        self.dropout = dropout
         self.sizes = [SPAN_SIZE, SPAN_SIZE, CHAIN_SIZE, CHAIN_SIZE]
         self.boundary = nn.Linear(size, sum(self.sizes))
         self.biaffine = nn.Linear(SPAN_SIZE, SPAN_SIZE)
@@ -74,11 +78,14 @@ class SpanHeads(nn.Module):
 
         states: (n + 2, batch, size).  spans: (m, 3) sentence, start and end.
         """
-        states = _dropout(states, self.training)
+        states = shared_dropout(states, self.dropout, self.training)
         half = states.shape[-1] // 2
         boundaries = torch.cat([states[:-1, :, :half], states[1:, :, half:]], dim=-1)
         left, right, starts, ends = self.boundary(boundaries).split(self.sizes, dim=-1)
-        left, right = (_dropout(functional.leaky_relu(side, 0.1), self.training) for side in (left, right))
+        left, right = (
+            shared_dropout(functional.leaky_relu(side, 0.1), self.dropout, self.training)
+            for side in (left, right)
+        )
         with torch.autocast(
             states.device.type, enabled=False
         ):  # trees sum many potentials, so these need float32
@@ -94,9 +101,9 @@ class SpanHeads(nn.Module):
 
 
 class SpanModule(nn.Module):
-    def __init__(self, encoder: LstmModule, chains: int, tags: int) -> None:
+    def __init__(self, encoder: Any, chains: int, tags: int) -> None:
         super().__init__()
-        self.encoder, self.heads = encoder, SpanHeads(encoder.size, chains, tags)
+        self.encoder, self.heads = encoder, SpanHeads(encoder.size, encoder.dropout, chains, tags)
 
-    def forward(self, inputs: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self.heads(self.encoder(inputs), spans)
+    def forward(self, inputs: Sequence[Tensor], spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self.heads(self.encoder(*inputs), spans)

@@ -7,7 +7,8 @@ import numpy as np
 
 from rerank.neural.chart import best_spans, open_spans, span_marginals
 from rerank.neural.encoder import LstmEncoder
-from rerank.neural.runtime import Graph
+from rerank.neural.piece_encoder import PieceEncoder
+from rerank.neural.runtime import Graph, refusing_damage
 from rerank.trees.binarise import PARTIAL_MARK
 from rerank.trees.flat import END, ROOT_LABEL, FlatTree
 
@@ -28,7 +29,12 @@ class SpanScores(NamedTuple):
 
 class SpanNetwork:
     def __init__(
-        self, encoder: LstmEncoder, span_head: Graph, chain_head: Graph, chains: list[Chain], tags: list[str]
+        self,
+        encoder: LstmEncoder | PieceEncoder,
+        span_head: Graph,
+        chain_head: Graph,
+        chains: list[Chain],
+        tags: list[str],
     ) -> None:
         self._encoder, self._span_head, self._chain_head = encoder, span_head, chain_head
         self.chains, self.tags = chains, tags
@@ -70,17 +76,16 @@ class SpanNetwork:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "SpanNetwork":
-        try:
+        with refusing_damage("the network"):
+            kind = PieceEncoder if "pieces" in state["encoder"] else LstmEncoder
             network = cls(
-                LstmEncoder.from_state(state["encoder"]),
+                kind.from_state(state["encoder"]),
                 Graph.from_state(state["span_head"]),
                 Graph.from_state(state["chain_head"]),
                 [tuple(chain) for chain in state["chains"]],
                 list(state["tags"]),
             )
             network._check()
-        except Exception as error:  # ONNX Runtime's exceptions share no narrower base
-            raise ValueError(f"the network is damaged: {' '.join(str(error).split())}") from error
         return network
 
     def _check(self) -> None:

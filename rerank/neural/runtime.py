@@ -2,9 +2,23 @@
 
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
+from rerank.base.errors import InputError
+
+
+@contextmanager
+def refusing_damage(part: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # ONNX Runtime's exceptions share no narrower base
+        raise ValueError(f"{part} is damaged: {' '.join(str(error).split())}") from error
 
 
 class Graph:

@@ -1,70 +1,120 @@
-"""Training the span network. Importing this module does not import torch."""
+"""Training the networks. Importing this module does not import torch."""
 
 import importlib.util
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rerank.base.errors import InputError
 from rerank.base.files import atomic_output
 from rerank.neural.batches import Examples
+from rerank.neural.feeds import FormFeed, PieceFeed
 from rerank.neural.network import SpanNetwork
+from rerank.neural.tree_model import TreeModel
+from rerank.neural.vocabulary import Vocabulary
 from rerank.trees.flat import FlatTree
 
+if TYPE_CHECKING:
+    from rerank.neural.fitting import Lessons, Loss
+    from rerank.neural.pretrained import Pretrained
+
 EPOCHS = 25
-EPOCHS_PER_SCORE = 5
+TREE_MODEL_EPOCHS = 12
+FINE_TUNING_EPOCHS = (3, 6)  # fewest and most
+FINE_TUNING_WORDS = 1_500_000  # seen in all, within those limits
+BATCH_WORDS = (100, 8000)  # fewest and most
+BATCH_PIECES = (400, 800)
 
 
-def require_torch() -> None:
-    if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
-        raise InputError(
-            'training a network needs torch and onnx: run pip install ".[train]" in rerank\'s folder'
-        )
+def require_torch(pretrained: bool = False) -> None:
+    needed = ("torch", "onnx", *(("transformers", "onnxscript") if pretrained else ()))
+    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
+        remedy = 'run pip install ".[train]" in rerank\'s folder'
+        raise InputError(f"training a network needs {' and '.join(missing)}: {remedy}")
 
 
-def train_network(
-    trees: Sequence[FlatTree],
-    dev: Sequence[FlatTree],
-    *,
-    seed: int,
-    score: Callable[[Sequence[FlatTree], Sequence[FlatTree]], float],
-    epochs: int = EPOCHS,
-    jobs: int = 1,
-    checkpoint: Path | None = None,
-    progress: Callable[[str], object] | None = None,
-) -> SpanNetwork:
-    """Train on a GPU if there is one, or else on `jobs` threads.
+def fetch_encoder(name: str) -> "Pretrained":
+    from rerank.neural.pretrained import load_pretrained
 
-    `progress` gets a line each epoch, now and then with `score(dev, the network's trees)`. `checkpoint` is
-    written after each epoch, and a run with the same trees, seed and epochs goes on from it.
+    return load_pretrained(name)
+
+
+def default_epochs(trees: Sequence[FlatTree], pretrained: bool) -> int:
+    fewest, most = FINE_TUNING_EPOCHS
+    wanted = round(FINE_TUNING_WORDS / sum(len(tree.words) for tree in trees))
+    return min(max(wanted, fewest), most) if pretrained else EPOCHS
+
+
+@dataclass(frozen=True)
+class Run:
+    """How to train: on a GPU if there is one, or else on `jobs` threads.
+
+    `checkpoint` is written after each epoch, and a run with the same trees, seed and epochs goes on from it.
+    `progress` is told the share of the run that is over, after each batch.
     """
-    require_torch()
-    import torch
 
-    from rerank.neural.export import export_network
-    from rerank.neural.fitting import Fitter
+    epochs: int
+    seed: int = 0
+    jobs: int = 1
+    checkpoint: Path | None = None
+    progress: Callable[[float], object] = lambda done: None
 
-    examples = Examples(trees)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(jobs)
-    try:
-        with torch.random.fork_rng():
-            torch.manual_seed(seed % 2**63)
-            fitter = Fitter(examples, seed % 2**63, epochs)
-            if checkpoint and checkpoint.exists():
-                fitter.resume(checkpoint)
-            while fitter.epoch < epochs:
-                started = time.monotonic()
-                fitter.run_epoch()
-                if checkpoint:
-                    with atomic_output(checkpoint, "wb") as stream:
+    def fit(self, build: Callable[[], Any], lessons: "Lessons", loss: "Loss") -> Any:
+        """The module that `build` makes, trained."""
+        from rerank.neural.fitting import Fitter
+
+        with self._torch_settings():
+            fitter = Fitter(build(), lessons, loss, self.seed % 2**63, self.epochs)
+            if self.checkpoint and self.checkpoint.exists():
+                fitter.resume(self.checkpoint)
+            while fitter.epoch < self.epochs:
+                fitter.run_epoch(self.progress)
+                if self.checkpoint:
+                    with atomic_output(self.checkpoint, "wb") as stream:
                         fitter.save(stream)
-                if progress:
-                    line = f"network epoch {fitter.epoch} of {epochs}: {time.monotonic() - started:.0f} s"
-                    if dev and (epochs - fitter.epoch) % EPOCHS_PER_SCORE == 0:
-                        network = export_network(fitter.module, examples)
-                        line += f", dev F1 {score(dev, [network.best_tree(tree.words) for tree in dev]):.2f}"
-                    progress(line)
-    finally:
-        torch.set_num_threads(threads)
-    return export_network(fitter.module, examples)
+        return fitter.module.cpu()
+
+    @contextmanager
+    def _torch_settings(self) -> Iterator[None]:
+        import torch
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self.jobs)
+        try:
+            with torch.random.fork_rng():
+                torch.manual_seed(self.seed % 2**63)
+                yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained | None" = None) -> SpanNetwork:
+    """The span network, on a copy of the pretrained encoder or else on a small new one."""
+    from rerank.neural.export import export_network
+    from rerank.neural.modules import LstmModule, SpanModule
+    from rerank.neural.piece_module import PieceModule
+    from rerank.neural.span_loss import span_loss
+
+    sentences = [tree.words for tree in trees]
+    if pretrained:
+        examples = Examples(trees, PieceFeed(pretrained.cutter, sentences), BATCH_PIECES)
+    else:
+        vocabulary = Vocabulary.of(word for words in sentences for word in words)
+        examples = Examples(trees, FormFeed(vocabulary, sentences), BATCH_WORDS)
+
+    def build() -> SpanModule:
+        encoder = PieceModule(*pretrained) if pretrained else LstmModule(vocabulary)
+        return SpanModule(encoder, len(examples.chains), len(examples.tags))
+
+    return export_network(run.fit(build, examples, span_loss), examples)
+
+
+def train_tree_model(trees: Sequence[FlatTree], run: Run) -> TreeModel:
+    from rerank.neural.tree_export import export_tree_model
+    from rerank.neural.tree_module import TreeLessons, TreeModule, tree_model_loss
+
+    lessons = TreeLessons(trees)
+    module = run.fit(lambda: TreeModule(lessons.symbols), lessons, tree_model_loss)
+    return export_tree_model(module, lessons.symbols)

@@ -1,0 +1,139 @@
+"""Text without trees: reading it, and having a parser label it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from tqdm import tqdm
+
+from rerank.base.errors import InputError
+from rerank.base.files import PathLike, display_name
+from rerank.checkpoints import Checkpoints, State, fingerprint
+from rerank.parser import Parser
+from rerank.text.readers import SentenceReader
+from rerank.text.sentence import Sentence
+from rerank.text.tokeniser import Tokeniser
+from rerank.trees.flat import FlatTree, join_trees
+
+LONGEST = 100  # tokens; anything longer is most often a table, or sentences run together
+SENTENCES_A_STEP = 5000
+TRIAL_SENTENCES = 50
+GOLD_SHARE = 0.25  # beside the model-labelled trees, if repeating the treebank can give it that
+MOST_REPEATS = 5  # as in McClosky, Charniak and Johnson (2006)
+
+_FILE_NAME = re.compile(r"\S+\.(?:txt|gz)")
+_TREE = re.compile(r"\( ?[A-Z\d]* ?\( ?[A-Z][^ ()]* ?\(")
+Text = PathLike | Iterable[Any]
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file of unlabelled text, read as `rerank parse --input KIND --encoding ENCODING` reads it."""
+
+    path: PathLike
+    kind: str = "text"
+    encoding: str = "utf-8"
+
+
+def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Iterable[FlatTree]) -> list[list[str]]:
+    """The spelled words of each sentence, once. Those in the treebank are left out, as dev must stay new."""
+    seen, sentences = {tuple(tree.words) for tree in treebank}, []
+    for sentence in _sentences(text, tokeniser):
+        words = tuple(map(sys.intern, sentence.words))
+        if 0 < len(words) <= LONGEST and words not in seen:
+            seen.add(words)
+            sentences.append(list(words))
+    if not sentences:
+        raise InputError(
+            f"the unlabelled text has no sentence of at most {LONGEST} tokens that the trees lack"
+        )
+    return sentences
+
+
+def _sentences(text: Text, tokeniser: Tokeniser) -> Iterator[Sentence]:
+    for item in [TextFile(text)] if isinstance(text, str | os.PathLike) else text:
+        if _is_file(item):
+            item = TextFile(item)
+        if isinstance(item, TextFile):
+            yield from _file_sentences(item, tokeniser)
+        elif isinstance(item, str):
+            yield from tokeniser.sentences(item)
+        else:
+            yield Sentence.of(item)
+
+
+def _file_sentences(file: TextFile, tokeniser: Tokeniser) -> Iterator[Sentence]:
+    batches = SentenceReader(tokeniser, (), lambda fault: None, file.encoding).read(file.path, file.kind)
+    for number, sentence in enumerate(chain.from_iterable(batches)):
+        if number == 0 and _TREE.match(" ".join(sentence.tokens)):
+            raise InputError(f"{display_name(file.path)}: it holds trees, and unlabelled text is wanted")
+        yield sentence
+
+
+def _is_file(item: object) -> bool:
+    """A mistyped name should be an error, and not a sentence."""
+    if isinstance(item, str):
+        return os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))
+    return isinstance(item, os.PathLike)
+
+
+def check_teacher(teacher: Parser, treebank: Sequence[FlatTree]) -> None:
+    """Refuse one whose labels are of another scheme, since the model would learn a mixture of the two."""
+    known = set(join_trees(treebank)[0])
+    trial = treebank[:: -(-len(treebank) // TRIAL_SENTENCES)]
+    names, nodes, _ = join_trees([teacher.parse(tree.words, 1).best()[0].flat for tree in trial])
+    strange = [names[label] for label in nodes[:, 0].tolist() if names[label] not in known]
+    if 2 * len(strange) > len(nodes):
+        examples = ", ".join(sorted(set(strange), key=strange.count, reverse=True)[:3])
+        raise InputError(
+            f"the teacher follows another scheme: the treebank lacks most of its labels ({examples})"
+        )
+
+
+def labelled(
+    teacher: Parser,
+    sentences: Sequence[list[str]],
+    checkpoints: Checkpoints,
+    jobs: int,
+    executor: Executor | None,
+    progress: bool,
+) -> list[FlatTree]:
+    """The teacher's best tree for each sentence that it can parse."""
+
+    def label(some: Sequence[list[str]]) -> State:
+        results = teacher.parse_many(some, n=1, jobs=jobs, executor=executor)
+        found = {
+            k: result.candidates[0]
+            for k, result in enumerate(results)
+            if result.status == "ok" and result.candidates
+        }
+        names, nodes, bounds = join_trees(list(found.values())) if found else ((), [], [])
+        return {"sentences": list(found), "names": names, "nodes": nodes, "bounds": bounds}
+
+    trees = []
+    teacher_key = (
+        teacher.card,
+        teacher.reranker.column_weights.tolist(),
+    )  # these depend on all its other parts
+    for start in tqdm(
+        range(0, len(sentences), SENTENCES_A_STEP), "labelling the text", leave=False, disable=not progress
+    ):
+        some = sentences[start : start + SENTENCES_A_STEP]
+        saved = checkpoints.once(f"labels.{fingerprint((teacher_key, some), ())}", partial(label, some))
+        names, nodes, bounds = tuple(saved["names"]), saved["nodes"], saved["bounds"]
+        trees += [
+            FlatTree(some[k], names, nodes[bounds[at] : bounds[at + 1]])
+            for at, k in enumerate(saved["sentences"])
+        ]
+    return trees
+
+
+def mixed(gold: Sequence[FlatTree], model_labelled: Sequence[FlatTree]) -> list[FlatTree]:
+    repeats = min(max(round(GOLD_SHARE * len(model_labelled) / len(gold)), 1), MOST_REPEATS)
+    return [*gold] * repeats + [*model_labelled]
