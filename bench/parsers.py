@@ -21,6 +21,7 @@ import rerank
 from rerank.learn.calibration import calibration_error
 from rerank.presets import PRESETS
 from rerank.scoring.brackets import candidate_counts, f1, label_set
+from rerank.scoring.significance import paired_bootstrap
 from rerank.text.spelling import leaf, spell
 from rerank.trees.flat import NBest
 from rerank.trees.interop import load_trees, to_nltk
@@ -155,6 +156,10 @@ def accuracy(model: Path, gold: list, ignore: list[str]) -> dict:
     names = ["first stage", "reranked", "oracle of 50", "fused", "one grammar or network alone"]
     scores = dict(zip(names, f1(np.sum(counts, axis=0)).tolist(), strict=True))
     error = calibration_error(np.array(confidence), np.array(correct))
+    gain = paired_bootstrap(np.array(counts)[:, 1], np.array(counts)[:, 4])
+    scores["reranked over that (95%)"] = "{:+.2f} ({:+.2f} to {:+.2f})".format(
+        gain.difference, *gain.interval
+    )
     return scores | {"calibration error": f"{error:.3f}", "fallbacks": fallbacks}
 
 
