@@ -24,7 +24,8 @@ Sentences = Iterator[list[str]]
 
 def _prose(paths: Iterable[Path]) -> Sentences:
     for path in sorted(paths):
-        yield from (sentence.words for sentence in _TOKENISER.sentences(path.read_text("latin-1")))
+        sentences = (sentence.words for sentence in _TOKENISER.sentences(path.read_text("latin-1")))
+        yield from (words for words in sentences if "".join(words).isascii())  # the files' encodings vary
 
 
 def _found(
@@ -97,8 +98,8 @@ def english_text(corpora: Path, held_out: Iterable[Sequence[str]]) -> list[list[
 
 
 def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
-    """Blind to case, punctuation and the cutting of hyphens. A short sentence is one run."""
-    plain = re.findall(r"[a-z\d]+", " ".join(word for word in words if not word.endswith("B-")).lower())
+    """Blind to case, punctuation, bracket escapes and cut hyphens. A short sentence is one run."""
+    plain = re.findall(r"[a-z\d]+", re.sub("-[LR].B-", "", " ".join(words)).lower())
     return [tuple(plain[at : at + SHARED_RUN]) for at in range(max(len(plain) - SHARED_RUN, 0) + 1)]
 
 

@@ -52,12 +52,14 @@ def main() -> None:
     options.add_argument("--mctb", type=Path, help="for english: a folder with dev.mrg and test.mrg")
     options.add_argument("--corpora", type=Path, help="for english: the corpora folder of nltk_data")
     options.add_argument(
-        "--teacher", type=Path, default=Path("teacher.model"), help="trained if it is not there"
+        "--teacher", type=Path, help="for english: its teacher, which is trained if it is not there"
     )
     options.add_argument("--folder", type=Path, default=Path(__file__).parent, help="where the model goes")
     args = options.parse_args()
-    if args.name == "english" and not (args.masc and args.gum and args.mctb and args.corpora):
-        options.error("english needs --masc, --gum, --mctb and --corpora")
+    if args.name == "english" and not (
+        args.masc and args.gum and args.mctb and args.corpora and args.teacher
+    ):
+        options.error("english needs --masc, --gum, --mctb, --corpora and --teacher")
 
     path, craft = args.folder / f"{args.name}.model", load_trees(args.craft / "train.mrg.gz")
     if args.name == "english":

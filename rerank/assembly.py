@@ -1,7 +1,6 @@
 """Puts trained parts together as a parser, with or without model-labelled trees."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -65,12 +64,10 @@ class Assembly:
         card |= training_card(reranker, self._learner, steps.plan.seed, steps.plan.trees, held_out)
         return Parser(self._tokeniser, proposer, reranker, card)
 
-    def self_trained(
-        self, text: Sequence[list[str]], teacher: Parser | None, executor: Executor | None
-    ) -> Parser:
+    def self_trained(self, text: Sequence[list[str]], teacher: Parser | None) -> Parser:
         steps = self._steps
         trees = labelled(
-            teacher or self.parser(), text, steps.checkpoints, steps.jobs, executor, steps.progress
+            teacher or self.parser(), text, steps.checkpoints, steps.jobs, steps.executor, steps.progress
         )
         parser = self.parser(trees)
         return replace(

@@ -43,12 +43,6 @@ class Plan:
     schedule: Schedule = Schedule()
 
     @property
-    def settings(self) -> tuple[Any, ...]:
-        """All that its grammars depend on, besides the trees."""
-        preset = self.preset
-        return preset.latent, preset.grammars, preset.head_model, preset.folds, self.schedule, self.seed
-
-    @property
     def folds(self) -> range:
         return range(min(self.preset.folds, len(self.trees)))
 

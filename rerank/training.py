@@ -11,7 +11,7 @@ import numpy as np
 from rerank.assembly import Assembly
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, check_writable, is_stream
-from rerank.base.parallel import executor_for, job_count
+from rerank.base.parallel import job_count
 from rerank.card import training_card
 from rerank.checkpoints import Checkpoints, fingerprint
 from rerank.features.extraction import FeatureFunction
@@ -69,19 +69,19 @@ def train(
     if output is not None:
         check_writable(output)
     tokeniser, training, tuning = _treebank(trees, dev)
-    text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, [*training, *tuning])
     if teacher is not None:
         teacher = teacher if isinstance(teacher, Parser) else load(teacher)
         check_teacher(teacher, training)
     pretrained = fetch_encoder(parts.encoder) if parts.encoder else None
+    text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, [*training, *tuning])
 
     plan = Plan(training, Backbone.of(training), parts, seed)
     folder = None if output is None or is_stream(output) else f"{output}.checkpoints"
-    checkpoints = Checkpoints(folder, fingerprint(plan.settings, (training, tuning)))
-    with executor_for(jobs, executor) as pool:
-        steps = Steps(plan, tuning, checkpoints, pool, jobs, progress)
-        assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
-        parser = assembly.self_trained(text, teacher, executor) if text else assembly.parser()
+    settings = parts, plan.schedule, seed, epochs, text, teacher and teacher.card
+    checkpoints = Checkpoints(folder, fingerprint(settings, (training, tuning)))
+    steps = Steps(plan, tuning, checkpoints, executor, jobs, progress)
+    assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
+    parser = assembly.self_trained(text, teacher) if text else assembly.parser()
     if output is not None:
         parser.save(output)
         checkpoints.discard()

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
 
-from rerank.base.parallel import in_order
+from rerank.base.parallel import executor_for, in_order
 from rerank.candidates import Proposer
 from rerank.checkpoints import Checkpoints, State, fingerprint
 from rerank.cluster import capacity, shared
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from rerank.neural.pretrained import Pretrained
 
 DEV_BATCH = 100
+SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class Steps:
     plan: Plan
     dev: list[FlatTree]
     checkpoints: Checkpoints
-    pool: Executor
+    executor: (
+        Executor | None
+    )  # if None, each step has threads of its own, so that parsing can fork in between
     jobs: int
     progress: bool
 
@@ -60,9 +64,9 @@ class Steps:
         if trees is not None:
             plan = replace(plan, trees=trees, backbone=Backbone.of(trees))
             checkpoints = checkpoints.within(fingerprint((), [trees]))
-        return product_of(
-            train_members(plan, cycles, [FULL], self.pool, self.jobs, checkpoints, self.progress)[FULL]
-        )
+        with executor_for(self.jobs, self.executor) as pool:
+            members = train_members(plan, cycles, [FULL], pool, self.jobs, checkpoints, self.progress)
+        return product_of(members[FULL])
 
     def reranker(
         self,
@@ -75,7 +79,8 @@ class Steps:
         families = [family for family in FAMILIES if family not in preset.without_families]
 
         def fit() -> Reranker:
-            examples = jackknife(self.plan, cycles, self.pool, self.jobs, self.checkpoints, self.progress)
+            with executor_for(self.jobs, self.executor) as pool:
+                examples = jackknife(self.plan, cycles, pool, self.jobs, self.checkpoints, self.progress)
             return train_reranker(
                 examples or held_out(),
                 held_out(),
@@ -90,41 +95,37 @@ class Steps:
 
         if features:  # nothing can tell whether the user's functions have changed
             return fit()
-        step = f"reranker.{fingerprint((learner, families, preset.max_features), ())}"
+        step = f"reranker.{fingerprint((learner, families), ())}"
         return Reranker.from_state(self.checkpoints.once(step, lambda: fit().state()))
 
     def network(self, trees: Sequence[FlatTree], epochs: int, encoder: "Pretrained | None") -> SpanNetwork:
-        key = fingerprint((epochs, encoder and encoder.checksum()), [trees])
-        return SpanNetwork.from_state(
-            self._fitted("network", key, epochs, lambda run: train_network(trees, run, encoder))
-        )
+        step = f"network.{fingerprint((epochs, encoder and encoder.checksum()), [trees])}"
+        train = partial(train_network, trees, pretrained=encoder)
+        return SpanNetwork.from_state(self._fitted(step, "training the network", epochs, train))
 
     def tree_model(self) -> TreeModel:
-        state = self._fitted(
-            "tree model", "", TREE_MODEL_EPOCHS, lambda run: train_tree_model(self.plan.trees, run)
+        train = partial(train_tree_model, self.plan.trees)
+        return TreeModel.from_state(
+            self._fitted("tree_model", "training the tree model", TREE_MODEL_EPOCHS, train)
         )
-        return TreeModel.from_state(state)
 
-    def _fitted(self, name: str, key: str, epochs: int, train: Callable[[Run], Any]) -> State:
+    def _fitted(self, step: str, title: str, epochs: int, train: Callable[[Run], Any]) -> State:
         def fit() -> State:
-            layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-            with tqdm(
-                None, f"training the {name}", 1, False, disable=not self.progress, bar_format=layout
-            ) as bar:
-                path = self.checkpoints.path(f"{step}.epoch")
-                return train(
-                    Run(epochs, self.plan.seed, self.jobs, path, lambda done: bar.update(done - bar.n))
-                ).state()
+            bar = tqdm(desc=title, total=1, leave=False, disable=not self.progress, bar_format=SHARE_DONE)
+            checkpoint = self.checkpoints.path(f"{step}.epoch")
+            run = Run(epochs, self.plan.seed, self.jobs, checkpoint, lambda done: bar.update(done - bar.n))
+            with bar:
+                return train(run).state()
 
-        step = f"{name.replace(' ', '_')}.{key or epochs}"
         return self.checkpoints.once(step, fit)
 
     def dev_lists(self, proposer: Proposer) -> list[Example]:
-        sent, starts = shared(self.pool, proposer), range(0, len(self.dev), DEV_BATCH)
-        futures = (self.pool.submit(propose_for, sent, self.dev[at : at + DEV_BATCH]) for at in starts)
-        batches = in_order(futures, 2 * capacity(self.pool, self.jobs))
-        batches_shown = tqdm(batches, "parsing dev", len(starts), leave=False, disable=not self.progress)
-        lists = [nbest for batch in batches_shown for nbest in batch]
+        with executor_for(self.jobs, self.executor) as pool:
+            sent, starts = shared(pool, proposer), range(0, len(self.dev), DEV_BATCH)
+            futures = (pool.submit(propose_for, sent, self.dev[at : at + DEV_BATCH]) for at in starts)
+            batches = in_order(futures, 2 * capacity(pool, self.jobs))
+            shown = tqdm(batches, "parsing dev", len(starts), leave=False, disable=not self.progress)
+            lists = [nbest for batch in shown for nbest in batch]
         tied = dict.fromkeys(proposer.columns, np.zeros(1))
         return [
             (tree, nbest or replace(proposer.first_stage.fallback(tree.words), scores=tied))

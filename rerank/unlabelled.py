@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from tqdm import tqdm
@@ -21,15 +21,14 @@ from rerank.text.sentence import Sentence
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.flat import FlatTree, join_trees
 
+KINDS = ("text", "lines", "tokens", "sgml")
 LONGEST = 100  # tokens; anything longer is most often a table, or sentences run together
 SENTENCES_A_STEP = 5000
 TRIAL_SENTENCES = 50
-GOLD_SHARE = 0.25  # beside the model-labelled trees, if repeating the treebank can give it that
+LABELLED_PER_GOLD = 4  # the treebank is repeated until there are about so many
 MOST_REPEATS = 5  # as in McClosky, Charniak and Johnson (2006)
 
-_FILE_NAME = re.compile(r"\S+\.(?:txt|gz)")
-_TREE = re.compile(r"\( ?[A-Z\d]* ?\( ?[A-Z][^ ()]* ?\(")
-Text = PathLike | Iterable[Any]
+_TREE = re.compile(r"\( ?[A-Z\d]* ?\( ?[A-Z]+\b")
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,19 @@ class TextFile:
     path: PathLike
     kind: str = "text"
     encoding: str = "utf-8"
+    warn: Callable[[str], None] = warnings.warn  # told of faults that do not stop the reading
+
+    def sentences(self, tokeniser: Tokeniser) -> Iterator[Sentence]:
+        if self.kind not in KINDS:
+            raise InputError(f"unknown kind of text {self.kind!r}: choose from {', '.join(KINDS)}")
+        batches = SentenceReader(tokeniser, (), self.warn, self.encoding).read(self.path, self.kind)
+        for number, sentence in enumerate(each for batch in batches for each in batch if each.tokens):
+            if number == 0 and _TREE.match(" ".join(sentence.tokens)):
+                raise InputError(f"{display_name(self.path)}: it holds trees, and unlabelled text is wanted")
+            yield sentence
+
+
+Text = PathLike | TextFile | Iterable[Any]
 
 
 def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Iterable[FlatTree]) -> list[list[str]]:
@@ -57,30 +69,20 @@ def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Iterable[FlatTre
 
 
 def _sentences(text: Text, tokeniser: Tokeniser) -> Iterator[Sentence]:
-    for item in [TextFile(text)] if isinstance(text, str | os.PathLike) else text:
-        if _is_file(item):
-            item = TextFile(item)
-        if isinstance(item, TextFile):
-            yield from _file_sentences(item, tokeniser)
+    if isinstance(text, str | os.PathLike):
+        text = TextFile(text)
+    items = [text] if isinstance(text, TextFile) else list(text)
+    # Deciding for all strings at once makes a mistyped name an error, and a one-word sentence a sentence.
+    are_paths = all(os.path.exists(item) or len(item.split()) < 2 for item in items if isinstance(item, str))
+    for item in items:
+        if isinstance(item, os.PathLike) or isinstance(item, str) and are_paths:
+            yield from TextFile(item).sentences(tokeniser)
+        elif isinstance(item, TextFile):
+            yield from item.sentences(tokeniser)
         elif isinstance(item, str):
             yield from tokeniser.sentences(item)
         else:
-            yield Sentence.of(item)
-
-
-def _file_sentences(file: TextFile, tokeniser: Tokeniser) -> Iterator[Sentence]:
-    batches = SentenceReader(tokeniser, (), lambda fault: None, file.encoding).read(file.path, file.kind)
-    for number, sentence in enumerate(chain.from_iterable(batches)):
-        if number == 0 and _TREE.match(" ".join(sentence.tokens)):
-            raise InputError(f"{display_name(file.path)}: it holds trees, and unlabelled text is wanted")
-        yield sentence
-
-
-def _is_file(item: object) -> bool:
-    """A mistyped name should be an error, and not a sentence."""
-    if isinstance(item, str):
-        return os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))
-    return isinstance(item, os.PathLike)
+            yield item if isinstance(item, Sentence) else Sentence.of(item)
 
 
 def check_teacher(teacher: Parser, treebank: Sequence[FlatTree]) -> None:
@@ -116,11 +118,8 @@ def labelled(
         names, nodes, bounds = join_trees(list(found.values())) if found else ((), [], [])
         return {"sentences": list(found), "names": names, "nodes": nodes, "bounds": bounds}
 
-    trees = []
-    teacher_key = (
-        teacher.card,
-        teacher.reranker.column_weights.tolist(),
-    )  # these depend on all its other parts
+    # A model's dense weights depend on all its other parts, so they tell one teacher from another.
+    trees, teacher_key = [], (teacher.card, teacher.reranker.column_weights.tolist())
     for start in tqdm(
         range(0, len(sentences), SENTENCES_A_STEP), "labelling the text", leave=False, disable=not progress
     ):
@@ -131,9 +130,11 @@ def labelled(
             FlatTree(some[k], names, nodes[bounds[at] : bounds[at + 1]])
             for at, k in enumerate(saved["sentences"])
         ]
+    if not trees:
+        raise InputError("no sentence of the unlabelled text could be parsed")
     return trees
 
 
 def mixed(gold: Sequence[FlatTree], model_labelled: Sequence[FlatTree]) -> list[FlatTree]:
-    repeats = min(max(round(GOLD_SHARE * len(model_labelled) / len(gold)), 1), MOST_REPEATS)
+    repeats = min(max(round(len(model_labelled) / len(gold) / LABELLED_PER_GOLD), 1), MOST_REPEATS)
     return [*gold] * repeats + [*model_labelled]

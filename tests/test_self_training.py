@@ -34,13 +34,13 @@ def read(text, treebank=()):
 def test_text_may_be_files_strings_or_tokens(tmp_path):
     (tmp_path / "a").write_bytes("\ufeffIt (nearly)\r\nran. “Stop!”".encode())
     (tmp_path / "b.gz").write_bytes(gzip.compress("café, noir\nthé".encode("latin-1")))
-    items = [str(tmp_path / "a"), TextFile(tmp_path / "b.gz", "tokens", "latin-1"), "One. Two.", ["a", "("]]
+    items = [tmp_path / "a", TextFile(tmp_path / "b.gz", "tokens", "latin-1"), "One. Two.", "Yes", ["a", "("]]
     from_a = ["It -LRB- nearly -RRB- ran .", "`` Stop ! ''"]
-    assert read(items) == [*from_a, "café, noir", "thé", "One .", "Two .", "a -LRB-"]
-    assert read(tmp_path / "a") == read(str(tmp_path / "a")) == from_a
+    assert read(items) == [*from_a, "café, noir", "thé", "One .", "Two .", "Yes", "a -LRB-"]
+    assert read(tmp_path / "a") == read([str(tmp_path / "a")]) == read(TextFile(tmp_path / "a")) == from_a
 
 
-@pytest.mark.parametrize("text", ["missing", ["missing.txt"]])
+@pytest.mark.parametrize("text", ["missing file", ["missing.txt"], ["missing/"], [__file__, "missing"]])
 def test_a_mistyped_file_is_not_a_sentence(text):
     with pytest.raises(rerank.InputError, match="missing"):
         read(text)
@@ -124,6 +124,22 @@ def test_labels_outlast_an_interruption_but_not_a_change_of_teacher(parser, tmp_
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
+def test_another_run_leaves_an_interrupted_ones_labels(parser, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("rerank.assembly.mixed", lambda *trees: 1 / 0)
+        rerank.train(TREES, DEV, preset="pcfg", unlabelled=TEXT, teacher=parser, output=tmp_path / "model")
+    rerank.train(TREES, DEV, preset="pcfg", output=tmp_path / "model")
+    assert len(list(tmp_path.glob("model.checkpoints/*/labels.*"))) == 1
+
+
+def test_faults_in_the_text_are_reported(tmp_path):
+    (tmp_path / "text").write_text("<s> One <s> Two </s>")
+    with pytest.warns(match="an <s> has no </s>"):
+        assert read(TextFile(tmp_path / "text", "sgml")) == ["One", "Two"]
+    with pytest.raises(rerank.InputError, match="kind of text 'prose'"):
+        read(TextFile(tmp_path / "text", "prose"))
+
+
 def test_the_command(model_path, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trees").write_text("\n".join(map(write_tree, DEV)))
@@ -135,7 +151,8 @@ def test_the_command(model_path, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "options", ["--teacher english", "--encoder x", "--epochs 2", "--nbest x --unlabelled x"]
+    "options",
+    ["--teacher english", "--encoding latin-1", "--encoder x", "--epochs 2", "--nbest x --unlabelled x"],
 )
 def test_options_that_would_do_nothing_are_bad_usage(options, capsys):
     with pytest.raises(SystemExit, match="2"):

@@ -98,7 +98,7 @@ def test_jackknifed_lists_know_no_word_or_rule_that_only_their_fold_has(preset, 
     plan = plan_for([*[secret_rule, secret_word] * 5, twin, *TREES], preset)
     with ThreadPoolExecutor(1) as pool:
         examples = jackknife(plan, cycles, pool, 1, Checkpoints(None, ""), False)
-        full = Steps(plan, [], Checkpoints(None, ""), pool, 1, False).grammars(cycles)
+        full = Steps(plan, [], Checkpoints(None, ""), None, 1, False).grammars(cycles)
     lists = dict(examples)
     assert all(list(nbest.words) == list(tree.words) for tree, nbest in examples)
     assert write_tree(secret_rule) in texts(full.propose(secret_rule.words))

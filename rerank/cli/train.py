@@ -49,11 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--input",
-        choices=INPUT_KINDS,
-        default="text",
+        choices=[kind for kind in INPUT_KINDS if kind != "tagged"],
         help="how they are laid out, as for parse (default: text)",
     )
-    parser.add_argument("--encoding", type=text_encoding, default="utf-8", help="theirs (default: utf-8)")
+    parser.add_argument("--encoding", type=text_encoding, help="of those text files (default: utf-8)")
     parser.add_argument(
         "--learner",
         choices=LEARNERS,
@@ -79,8 +78,9 @@ def run(args: argparse.Namespace) -> None:
         args.usage_error("--encoder goes with --preset transformer")
     if args.epochs and not PRESETS[preset].network:
         args.usage_error("--epochs goes with --preset neural or transformer")
-    if args.teacher is not None and not args.unlabelled:
-        args.usage_error("--teacher needs --unlabelled text to label")
+    for option in ("teacher", "input", "encoding"):
+        if getattr(args, option) is not None and not args.unlabelled:
+            args.usage_error(f"--{option} applies only to --unlabelled text")
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):
         args.usage_error("--dev-nbest goes with both --nbest and --dev")
     check_writable(args.output)
@@ -95,10 +95,12 @@ def run(args: argparse.Namespace) -> None:
     else:
         options |= {name: getattr(args, name) for name in ("encoder", "epochs", "tree_model", "teacher")}
         if args.unlabelled:
-            options["unlabelled"] = [TextFile(path, args.input, args.encoding) for path in args.unlabelled]
+            kind, encoding = args.input or "text", args.encoding or "utf-8"
+            options["unlabelled"] = [TextFile(path, kind, encoding, say) for path in args.unlabelled]
         with cluster.connect(args.scheduler) if args.scheduler else nullcontext() as executor:
             parser = training.train(
                 args.treebanks, args.dev, preset=preset, executor=executor, output=args.output, **options
             )
     scores = ", ".join(f"{name} {score:.2f}" for name, score in parser.card["dev F1"].items())
-    say(f"wrote {args.output}; F1 on {parser.card['dev trees']} dev trees: {scores}")
+    labelled = f", with {parser.card['model-labelled trees']} model-labelled trees" if args.unlabelled else ""
+    say(f"wrote {args.output}{labelled}; F1 on {parser.card['dev trees']} dev trees: {scores}")

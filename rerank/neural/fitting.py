@@ -85,7 +85,7 @@ class Fitter:
     def resume(self, checkpoint: Path) -> None:
         """Go on from a saved epoch, unless it belongs to another run."""
         try:
-            saved = torch.load(checkpoint, self._device, weights_only=True)
+            saved = torch.load(checkpoint, "cpu", weights_only=True)
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
             raise InputError(f"{checkpoint}: damaged checkpoint; delete it to train from the start") from None
         if saved["run"] == self._run:

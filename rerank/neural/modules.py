@@ -86,9 +86,8 @@ class SpanHeads(nn.Module):
             shared_dropout(functional.leaky_relu(side, 0.1), self.dropout, self.training)
             for side in (left, right)
         )
-        with torch.autocast(
-            states.device.type, enabled=False
-        ):  # trees sum many potentials, so these need float32
+        # Trees sum many potentials, so these need float32.
+        with torch.autocast(states.device.type, enabled=False):
             potential = self.biaffine(left.float()).permute(1, 0, 2) @ right.float().permute(1, 2, 0)
         sentence, start, end = spans.unbind(dim=1)
         batch = states.shape[1]

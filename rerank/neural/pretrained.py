@@ -1,10 +1,11 @@
 """Fetches a pretrained encoder, and refuses one that could not be trained and exported."""
 
+import io
 import logging
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from huggingface_hub.utils import are_progress_bars_disabled
 from onnx import ModelProto
 
 from rerank.base.errors import InputError
+from rerank.neural.integer_weights import with_integer_weights
 from rerank.neural.pieces import PieceCutter
 
 WIDEST_WINDOW = 256  # pieces; attention's cost grows with the square, and syntax seldom reaches so far
@@ -25,7 +27,9 @@ class Pretrained(NamedTuple):
     model: Any
 
     def checksum(self) -> int:
-        total = zlib.crc32(self.cutter.state()["tokenizer"])
+        total = zlib.crc32(
+            self.cutter.state()["tokenizer"], zlib.crc32(self.model.config.to_json_string().encode())
+        )
         for name, weights in self.model.named_parameters():
             if not _is_unused(name):
                 total = zlib.crc32(weights.detach().contiguous().numpy(), total)
@@ -40,7 +44,7 @@ def load_pretrained(name: str) -> Pretrained:
     try:
         with _quiet():
             pretrained = _load(name)
-        as_onnx(pretrained.model)  # better to fail now than after hours of training
+            _try_export(pretrained)
     except Exception as error:  # three libraries, whose exceptions share no narrower base
         cause = " ".join(str(error).strip().partition("\n")[0].split()) or type(error).__name__
         if not is_folder and isinstance(error, OSError | ConnectionError):
@@ -73,6 +77,14 @@ def _load(name: str) -> Pretrained:
         raise ValueError("its tokenizer has more pieces than its weights")
     width = min(WIDEST_WINDOW, config.max_position_embeddings - RESERVED_POSITIONS)
     return Pretrained(PieceCutter(tokenizer.backend_tokenizer.to_str(), begin, end, unknown, width), model)
+
+
+def _try_export(pretrained: Pretrained) -> None:
+    """Better to fail now than after hours of training."""
+    try:
+        with_integer_weights(as_onnx(pretrained.model))(pieces=pretrained.cutter(["A", "test"]).pieces)
+    except Exception as error:
+        raise ValueError("it cannot be exported to ONNX") from error
 
 
 def _is_unused(weights: str) -> bool:
@@ -109,8 +121,9 @@ def _quiet() -> Iterator[None]:
     """The libraries' reports and retries would bury our one line."""
     logging_off, bars_off = logging.root.manager.disable, are_progress_bars_disabled()
     logging.disable(logging.ERROR)
+    ignored = io.StringIO()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(ignored), redirect_stderr(ignored):
             transformers.logging.disable_progress_bar()
             yield
     finally:

@@ -86,6 +86,10 @@ class Run:
             with torch.random.fork_rng():
                 torch.manual_seed(self.seed % 2**63)
                 yield
+        except torch.OutOfMemoryError:
+            raise InputError(
+                "the GPU is out of memory; set CUDA_VISIBLE_DEVICES=-1 to train without it"
+            ) from None
         finally:
             torch.set_num_threads(threads)
 
