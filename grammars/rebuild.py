@@ -15,7 +15,7 @@ from rerank.trees.interop import load_trees
 CRAFT = "CRAFT, University of Colorado (Verspoor et al. 2012; Cohen et al. 2017), CC BY 3.0"
 CRAFT_STRIDE = 3  # english keeps one of its trees in so many
 TEACHER_EPOCHS = 4
-ENGLISH_EPOCHS = 10
+ENGLISH_EPOCHS = 8
 CARDS = {
     "biomedical": {
         "data": [CRAFT],

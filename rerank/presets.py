@@ -49,4 +49,5 @@ PRESETS["transformer"] = replace(
     summary="the same on a pretrained encoder; the most accurate, but large and slow, "
     "and needs the `train` extra",
     encoder="FacebookAI/roberta-base",
+    guide_weight=1.0,
 )
