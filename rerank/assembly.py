@@ -19,6 +19,9 @@ from rerank.unlabelled import labelled, mixed
 if TYPE_CHECKING:
     from rerank.neural.pretrained import Pretrained
 
+NETWORK_WEIGHT = 0.5  # of its scores in the search, beside the grammar's
+INFORMED_WEIGHT = 1.0  # for a network that has read more than the grammar has
+
 
 class Assembly:
     """Trains at once the parts that only ever learn from the treebank."""
@@ -51,7 +54,8 @@ class Assembly:
             card["encoder"] = Path(parts.encoder).resolve().name if is_folder else parts.encoder
         if parts.network:
             card["network epochs"] = epochs = self._epochs or default_epochs(trees, bool(self._encoder))
-            proposer = proposer.guided_by(steps.network(trees, epochs, self._encoder), parts.guide_weight)
+            weight = INFORMED_WEIGHT if self._encoder or model_labelled else NETWORK_WEIGHT
+            proposer = proposer.guided_by(steps.network(trees, epochs, self._encoder), weight)
         elif model_labelled:
             proposer = steps.grammars(self._cycles, trees)
         if self._tree_model:

@@ -11,7 +11,6 @@ class Preset:
     head_model: bool = False
     network: bool = False
     encoder: str | None = None  # the network's default, if it is built on a pretrained one
-    guide_weight: float = 0.5  # of the network's scores in the search, beside the grammar's
     tree_model: bool = False
     folds: int = 5
     without_families: tuple[str, ...] = ()
@@ -49,5 +48,4 @@ PRESETS["transformer"] = replace(
     summary="the same on a pretrained encoder; the most accurate, but large and slow, "
     "and needs the `train` extra",
     encoder="FacebookAI/roberta-base",
-    guide_weight=1.0,
 )

@@ -28,6 +28,7 @@ def test_size_and_card(name):
             "(TOP (S (NP (DT The) (JJ well-known) (NN author))"
             " (VP (VBD ate) (NP (NN pizza)) (PP (IN with) (NP (DT a) (NN fork)))) (. .)))",
         ),
+        ("english", "Dogs bark.", "(TOP (S (NP (NNS Dogs)) (VP (VBP bark)) (. .)))"),
         (
             "biomedical",
             "The wild-type mice lack this protein.",

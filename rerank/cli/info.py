@@ -47,5 +47,6 @@ def _card_lines(card: dict[str, Any], indent: str = "") -> Iterator[str]:
 
 def _plain(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return ", ".join(map(_plain, value)) or "none"
+        items = list(map(_plain, value))
+        return (" | " if any("," in item for item in items) else ", ").join(items) or "none"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
