@@ -14,9 +14,8 @@ LONGEST = 60  # tokens; longer sentences cost more to label, and are labelled wo
 SHARED_RUN = 8  # a sentence with so many words in a row from a held-out one may be a version of it
 # Not Moby-Dick or The Man Who Was Thursday, which have wording in common with MCTB.
 BOOKS = ("austen-*", "bryant-*", "burgess-*", "carroll-*", "chesterton-b*", "edgeworth-*")
-_JOURNALS = re.compile(
-    r"wsj_|\d{4}-\w{4}-|journal\.|pmed\.|rr\d"
-)  # Wall Street, and those that CRAFT draws on
+# The Wall Street Journal, and the journals that CRAFT draws on.
+_JOURNALS = re.compile(r"wsj_|\d{4}-\w{4}-|journal\.|pmed\.|rr\d")
 
 _TOKENISER = Tokeniser()
 Sentences = Iterator[list[str]]

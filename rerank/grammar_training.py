@@ -137,10 +137,8 @@ def jackknife(
     plan: Plan, cycles: int, executor: Executor, jobs: int, checkpoints: Checkpoints, progress: bool
 ) -> list[Example]:
     """For each training tree, a list from a proposer that never saw it."""
-    members, sent = (
-        train_members(plan, cycles, plan.folds, executor, jobs, checkpoints, progress),
-        shared(executor, plan),
-    )
+    members = train_members(plan, cycles, plan.folds, executor, jobs, checkpoints, progress)
+    sent = shared(executor, plan)
     folds = {fold: (sent, fold, members[fold]) for fold in plan.folds}
     by_fold = dict(_as_finished(executor, _propose_for_fold, folds, "parsing the folds", progress))
     lists = [nbest for fold in plan.folds for nbest in by_fold[fold]]

@@ -128,7 +128,7 @@ def train_on_lists(
 
 def _parts(preset: str, encoder: PathLike | None, tree_model: bool) -> Preset:
     _check_choice("preset", preset, PRESETS)
-    parts = replace(PRESETS[preset], tree_model=tree_model or PRESETS[preset].tree_model)
+    parts = replace(PRESETS[preset], tree_model=tree_model)
     if encoder is not None:
         if not parts.encoder:
             raise InputError(f"the {preset} preset takes no encoder; use the transformer preset")

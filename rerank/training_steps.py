@@ -44,9 +44,8 @@ class Steps:
     plan: Plan
     dev: list[FlatTree]
     checkpoints: Checkpoints
-    executor: (
-        Executor | None
-    )  # if None, each step has threads of its own, so that parsing can fork in between
+    # If None, each step has threads of its own, so that parsing can fork in between.
+    executor: Executor | None
     jobs: int
     progress: bool
 

@@ -19,7 +19,7 @@ from rerank.parser import Parser
 from rerank.text.readers import SentenceReader
 from rerank.text.sentence import Sentence
 from rerank.text.tokeniser import Tokeniser
-from rerank.trees.flat import FlatTree, join_trees
+from rerank.trees.flat import LABEL, FlatTree, join_trees
 
 KINDS = ("text", "lines", "tokens", "sgml")
 LONGEST = 100  # tokens; anything longer is most often a table, or sentences run together
@@ -90,7 +90,7 @@ def check_teacher(teacher: Parser, treebank: Sequence[FlatTree]) -> None:
     known = set(join_trees(treebank)[0])
     trial = treebank[:: -(-len(treebank) // TRIAL_SENTENCES)]
     names, nodes, _ = join_trees([teacher.parse(tree.words, 1).best()[0].flat for tree in trial])
-    strange = [names[label] for label in nodes[:, 0].tolist() if names[label] not in known]
+    strange = [names[label] for label in nodes[:, LABEL].tolist() if names[label] not in known]
     if 2 * len(strange) > len(nodes):
         examples = ", ".join(sorted(set(strange), key=strange.count, reverse=True)[:3])
         raise InputError(

@@ -22,6 +22,10 @@ class Batch(NamedTuple):
     tags: np.ndarray  # int64 (n, batch)
 
 
+def batch_size_within(limits: tuple[int, int], sizes: np.ndarray) -> int:
+    return int(np.clip(sizes.sum() // BATCHES_PER_EPOCH, *limits))
+
+
 def deal(sizes: np.ndarray, batch_size: int, random: np.random.Generator) -> list[np.ndarray]:
     """One epoch, in a random order: the items of each batch, whose sizes add up to about `batch_size`."""
     order = np.argsort(sizes + random.uniform(0, 3, len(sizes)))
@@ -34,7 +38,7 @@ class Examples:
         """`batch_sizes` are the smallest and the largest, in the feed's units."""
         self._feed = feed
         self.lengths = np.array([len(tree.words) for tree in trees])
-        self.batch_size = int(np.clip(feed.sizes.sum() // BATCHES_PER_EPOCH, *batch_sizes))
+        self.batch_size = batch_size_within(batch_sizes, feed.sizes)
         tags: dict[str, int] = {}
         chains: dict[tuple[str, ...], int] = {(): 0}
         self._tags, self._spans = [], []

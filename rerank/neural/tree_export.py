@@ -19,10 +19,8 @@ def export_tree_model(module: TreeModule, symbols: TreeSymbols) -> TreeModel:
 
 def _step_graph(module: TreeModule) -> Graph:
     """states, symbols (m, 1), words (m, 1) -> log probabilities of the symbols (m, 1), next states."""
-    graph, width = (
-        GraphWriter(states=np.float32, symbols=np.int32, words=np.int32),
-        module.context.in_features,
-    )
+    graph = GraphWriter(states=np.float32, symbols=np.int32, words=np.int32)
+    width = module.context.in_features
     head = map(as_array, (module.next_symbol.weight, module.next_symbol.bias))
     logprobs = _picked(graph, graph.bounded_linear(graph.slice("states", 1, 0, width), *head), "symbols")
     embeddings = (_embedded(graph, module, table, table) for table in ("symbols", "words"))

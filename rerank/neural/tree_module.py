@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rerank.neural.batches import BATCHES_PER_EPOCH, deal
+from rerank.neural.batches import batch_size_within, deal
 from rerank.neural.fitting import mixed_precision
 from rerank.neural.modules import shared_dropout
 from rerank.neural.tree_symbols import NOTHING, TreeSymbols
@@ -26,7 +26,7 @@ class TreeLessons:
         self.symbols = TreeSymbols.of(join_trees(trees)[0], (word for tree in trees for word in tree.words))
         self._steps = [self.symbols.steps(NBest.of([tree]))[0] for tree in trees]
         self._sizes = np.array(list(map(len, self._steps)))
-        self.batch_size = int(np.clip(self._sizes.sum() // BATCHES_PER_EPOCH, *BATCH_STEPS))
+        self.batch_size = batch_size_within(BATCH_STEPS, self._sizes)
 
     def checksum(self) -> int:
         return zlib.crc32(np.concatenate(self._steps).tobytes())
