@@ -1,33 +1,59 @@
-"""One analysis for the three treebanks that the `english` model learns from: the original Penn Treebank's.
+"""One analysis for the treebanks that the English models learn from: the original Penn Treebank's.
 
 Noun phrases are flat (no NML or NX), `to` is TO, and hyphenated words are single tokens.
 """
 
-from collections.abc import Sequence
+import html
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from nltk.tree import Tree
 
+from rerank.text.spelling import spell
 from rerank.trees.flat import FlatTree
 from rerank.trees.interop import as_flat, to_nltk
 
-SPLIT_STRIDE = 3  # one tree in so many keeps its hyphens apart, as text from other tokenisers has them
+SPLIT_STRIDE = 2  # one tree in so many keeps its hyphens apart, as text from other tokenisers has them
 
-SPLICED = {"NML", "NX", "CIT"}
-TAGS = {"-LSB-": "-LRB-", "-RSB-": "-RRB-", "AFX": "JJ", "HYPH": ":", "NFP": ":", "NP-SBJ": "NN", "XX": "FW"}
-WORD_TAGS = {"to": "TO", ";": ":"}
+PENN_TAGS = frozenset(
+    "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "  # noqa: SIM905
+    "VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB $ , . : `` '' -LRB- -RRB-".split()
+)
+PENN_PHRASES = frozenset(
+    "TOP ADJP ADVP CONJP FRAG INTJ LST NAC NP PP PRN PRT QP RRC S SBAR SBARQ SINV SQ UCP VP "  # noqa: SIM905
+    "WHADJP WHADVP WHNP WHPP X".split()
+)
+SPLICED = {"NML", "NX", "CIT", "REF", *PENN_TAGS}
+TAGS = {
+    **{"-LSB-": "-LRB-", "-RSB-": "-RRB-", "HYPH": ":", "NFP": ":", ",": ":"},
+    **{"AFX": "JJ", "GW": "JJ", "ADD": "NN", "XX": "FW", "BES": "VBZ", "HVS": "VBZ", "PRO$": "PRP$"},
+}
+WORD_TAGS = {"to": "TO", ",": ",", "``": "``", "`": "``", "''": "''"} | dict.fromkeys((";", ":", "--"), ":")
 JOINED_TAGS = {"ADJP": "JJ", "ADVP": "RB", "PP": "RB"}
 WH_TAGS = {"WDT", "WP", "WP$", "WRB"}
 
 
-def english_trees(
-    masc: Sequence[FlatTree], gum: Sequence[FlatTree], craft: Sequence[FlatTree]
-) -> list[FlatTree]:
-    """No tree is repeated: a copy in another jackknife fold would show the first stage its answer."""
-    trees = []
-    for number, tree in enumerate([*masc, *gum, *craft]):
-        converted = _convert(to_nltk(tree), join_hyphens=number % SPLIT_STRIDE > 0)
-        trees += map(as_flat, converted)
-    return trees
+def english_trees(trees: Iterable[FlatTree], split_stride: int = SPLIT_STRIDE) -> list[FlatTree]:
+    """Each sentence once, since a copy in another jackknife fold would show the first stage its answer.
+
+    A tree that is left with a label that the Penn Treebank lacks is dropped.
+    """
+    converted: dict[tuple[str, ...], FlatTree] = {}
+    for number, tree in enumerate(trees):
+        as_spelled = replace(tree, words=spell([_unescaped(word) for word in tree.words]))
+        for root in _convert(to_nltk(as_spelled), join_hyphens=number % split_stride > 0):
+            if all(
+                node.label() in (PENN_TAGS if _is_tag(node) else PENN_PHRASES) for node in root.subtrees()
+            ):
+                converted.setdefault(tuple(root.leaves()), as_flat(root))
+    return list(converted.values())
+
+
+def _unescaped(word: str) -> str:
+    """MASC writes a slash as `$$` and a tilde as `XTILDE`, and has a few HTML entities."""
+    word = word.replace("$$", "/").replace("XTILDE", "~")
+    return html.unescape(word) if re.fullmatch(r"&#?\w+;", word) else word
 
 
 def _convert(node: Tree, join_hyphens: bool) -> list[Tree]:
@@ -38,7 +64,7 @@ def _convert(node: Tree, join_hyphens: bool) -> list[Tree]:
     if label == "EDITED":  # a speaker's false start
         return []
     children = _join_hyphens(node) if join_hyphens else node
-    children = [new for child in children for new in _convert(child, join_hyphens)]
+    children = _close_brackets([new for child in children for new in _convert(child, join_hyphens)])
     if label in SPLICED or not children:
         return children
     if label in ("SBAR", "SBARQ") and len(children) > 1:
@@ -55,7 +81,28 @@ def _retag(tag: str, word: str) -> Tree:
         word = "."
     if (tag, word) == ("HYPH", "/"):
         tag = "CC"
+    if tag in (",", ".", "NFP") and re.fullmatch(
+        r"[.?!]|[?!]+|\.\.+|-+", word
+    ):  # MASC tags these by their use
+        tag = ":" if word.startswith(("..", "-")) else "."
     return Tree(WORD_TAGS.get(word.lower(), TAGS.get(tag, tag)), [word])
+
+
+def _close_brackets(children: list[Tree]) -> list[Tree]:
+    """MASC often leaves a closing bracket outside the phrase that has the opening one. Move it in."""
+    kept: list[Tree] = []
+    for child in children:
+        opener = _with_open_bracket(kept[-1]) if kept and child.label() == "-RRB-" else None
+        (kept if opener is None else opener).append(child)
+    return kept
+
+
+def _with_open_bracket(node: Tree) -> Tree | None:
+    """The lowest phrase along the node's right edge that opens a bracket and does not close it."""
+    if _is_tag(node):
+        return None
+    labels = [child.label() for child in node]
+    return _with_open_bracket(node[-1]) or (node if labels.count("-LRB-") > labels.count("-RRB-") else None)
 
 
 def _join_hyphens(phrase: Tree) -> list[Tree]:

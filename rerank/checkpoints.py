@@ -2,14 +2,19 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
+from rerank.base.outputs import is_stream
+from rerank.base.own_files import CHECKPOINTS_SUFFIX
 from rerank.formats.model_file import read_model, write_model
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree
@@ -25,15 +30,15 @@ def fingerprint(settings: object, treebanks: Iterable[Sequence[FlatTree]]) -> st
 
 
 class Checkpoints:
-    """Steps live in a subfolder named by the run's fingerprint, so other data or settings never find them."""
+    """Steps by name, in a folder. Without a folder nothing is kept."""
 
-    def __init__(self, folder: PathLike | None, run: str) -> None:
-        self._folder = None if folder is None else Path(folder) / run
-        if self._folder:
-            self._folder.mkdir(parents=True, exist_ok=True)
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
 
     def within(self, name: str) -> "Checkpoints":
-        return Checkpoints(self._folder, name)
+        return Checkpoints(self.path(name))
 
     def path(self, step: str) -> Path | None:
         return self._folder and self._folder / step
@@ -52,8 +57,27 @@ class Checkpoints:
     def once(self, step: str, work: Callable[[], State]) -> State:
         return self.get(step) or self.put(step, work())
 
-    def discard(self) -> None:
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
-            with suppress(OSError):  # another run's steps are still there
-                self._folder.parent.rmdir()
+
+@contextmanager
+def checkpoints_beside(output: PathLike | None, run: str) -> Iterator[Checkpoints]:
+    """A private folder that no other living run uses, removed if this run succeeds.
+
+    It is named by the run's fingerprint, so other data or settings never find it.
+    """
+    if output is None or is_stream(output):
+        yield Checkpoints()
+        return
+    for twin in count():
+        folder = Path(f"{output}{CHECKPOINTS_SUFFIX}", f"{run}.{twin}")
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock")
+        with suppress(Timeout):
+            lock.acquire(timeout=0)
+            break
+    try:
+        yield Checkpoints(folder)
+    finally:
+        lock.release()
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # another run's steps are still there
+        folder.parent.rmdir()

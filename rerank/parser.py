@@ -1,14 +1,13 @@
 """The parser as users hold it: text in, ranked trees out."""
 
-import os
+import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from numbers import Integral
-from pathlib import Path
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +23,11 @@ from rerank.formats.model_file import read_model, write_model
 from rerank.formats.result import Result
 from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY
 from rerank.grammar.listing import rule_lines
+from rerank.model_names import DEFAULT_MODEL, model_path
 from rerank.reranker import Reranker
 from rerank.search.constraints import Constraints, Labels
 from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
+from rerank.text.given import TooLong, as_sentence, is_missing, is_ordered_collection
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
@@ -34,13 +35,12 @@ from rerank.trees.flat import FOREIGN, NBest
 from rerank.trees.interop import as_flat, as_items
 from rerank.trees.words import difference
 
-SHIPPED = ("english", "biomedical")
 MAX_LIST_SIZE = 10_000
 SENTENCES_A_BATCH = 32
 SENTENCES_ALONE = 64  # parsed before any worker is started
 SENTENCES_A_TASK = 256  # on a cluster, where sending a task costs as much as parsing ten sentences
 
-SentenceLike = str | Iterable[str] | Sentence
+SentenceLike = str | Iterable[str] | Sentence | float | None  # the last two stand for a missing one
 
 
 class _Options(NamedTuple):
@@ -51,7 +51,7 @@ class _Options(NamedTuple):
     def checked(self) -> "_Options":
         if not isinstance(self.n, Integral) or not 1 <= self.n <= MAX_LIST_SIZE:
             raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {self.n!r}")
-        if self.beam is not None and not self.beam > 0:
+        if self.beam is not None and not (isinstance(self.beam, Real) and float(self.beam) > 0):
             raise InputError(f"the beam must be above 0, not {self.beam}")
         return self
 
@@ -65,43 +65,60 @@ class Parser:
     reranker: Reranker
     card: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        if self.proposer:
+            fitted = Tokeniser(self.tokeniser.conventions, self.proposer.first_stage.max_words)
+            object.__setattr__(self, "tokeniser", fitted)
+
     def parse(
         self,
         sentence: SentenceLike,
+        tags: Mapping[int, Labels] | None = None,
+        spans: Iterable[tuple[int, int, Labels]] | None = None,
+        *,
         n: int = LIST_SIZE,
         first_stage: bool = False,
         beam: float | None = None,
-        tags: Mapping[int, Labels] | None = None,
-        spans: Iterable[tuple[int, int, Labels]] | None = None,
     ) -> Result:
         """Parse one sentence, given as a string or as tokens, into at most n trees.
 
         Every parse obeys `tags`, from token position to tag, and `spans`, each (start, end, label or None).
         """
         options = _Options(n, first_stage, beam).checked()
-        return self._explainable(self._parse(self._sentence(sentence), options, tags, spans), first_stage)
+        if tags is not None and not isinstance(tags, Mapping):
+            raise InputError(f"tags must map token positions to tags, not {tags!r}")
+        result = self._parse(as_sentence(sentence, self.tokeniser), options, tags, spans)
+        return self._explainable(result, first_stage)
 
     def parse_many(
         self,
         sentences: Iterable[SentenceLike],
+        jobs: int | None = None,
+        executor: Executor | None = None,
+        *,
         n: int = LIST_SIZE,
         first_stage: bool = False,
         beam: float | None = None,
-        jobs: int | None = None,
-        executor: Executor | None = None,
     ) -> Iterator[Result]:
         """Lazily, in order, on all cores or on the given executor."""
-        if isinstance(sentences, str):
-            raise TypeError("parse_many takes many sentences; for running text use parse_text")
-        remaining = map(self._sentence, sentences)
+        if not is_ordered_collection(sentences):
+            hint = "; for running text use parse_text" if isinstance(sentences, str) else ""
+            raise InputError(f"parse_many takes a list of sentences, not {type(sentences).__name__}{hint}")
+        remaining = (self._sentence_at(position, sentence) for position, sentence in enumerate(sentences))
         size = SENTENCES_A_BATCH if executor is None else SENTENCES_A_TASK
         batches = iter(lambda: list(islice(remaining, size)), [])
         options, jobs = _Options(n, first_stage, beam).checked(), job_count(jobs)
         return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
 
-    def parse_text(self, prose: str, **options: Any) -> list[Result]:
+    def parse_text(
+        self, prose: str, jobs: int | None = None, executor: Executor | None = None, **options: Any
+    ) -> list[Result]:
         """One result for each sentence, with offsets into `prose`. The options are those of `parse_many`."""
-        return list(self.parse_many(self.tokeniser.sentences(prose), **options))
+        if is_missing(prose):
+            return []
+        if not isinstance(prose, str):
+            raise InputError(f"parse_text takes a string, not {type(prose).__name__}")
+        return list(self.parse_many(self.tokeniser.sentences(prose), jobs, executor, **options))
 
     def parse_batches(
         self,
@@ -115,18 +132,22 @@ class Parser:
         """For streams: a finished batch comes out even while `batches` is waiting for more input."""
         return self._run(batches, _Options(n, first_stage, beam).checked(), job_count(jobs), executor, True)
 
-    def rerank(self, trees: Iterable[Any] | NBest, sentence: Sentence | None = None) -> Result:
+    def rerank(self, trees: Iterable[Any] | NBest | Result, sentence: Sentence | None = None) -> Result:
         """Rank any trees over the same words. A tree that is given twice counts once.
 
         `sentence` gives those words as they were typed, since spacing tells which way a quote faces.
         """
+        if isinstance(trees, Result):
+            if trees.status != "ok":
+                return trees
+            sentence = sentence or trees.sentence
         nbest = _as_list(trees)
         sentence = sentence or Sentence.of(nbest.words)
         if cause := difference(nbest.words, sentence.tokens):
             raise InputError(f"the trees are not over the sentence's tokens: {cause}")
         return self._explainable(self._ranked(sentence, self._scored(nbest.distinct(), sentence.words)))
 
-    def features(self, trees: Iterable[Any] | NBest) -> Any:
+    def features(self, trees: Iterable[Any] | NBest | Result) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
         nbest = _as_list(trees)
         return self.reranker.matrix(self._scored(nbest, spell(nbest.words)))
@@ -165,10 +186,14 @@ class Parser:
             )
         return self.proposer
 
-    def _sentence(self, sentence: SentenceLike) -> Sentence:
-        if isinstance(sentence, Sentence):
-            return sentence
-        return self.tokeniser.sentence(sentence) if isinstance(sentence, str) else Sentence.of(sentence)
+    def _sentence_at(self, position: int, sentence: SentenceLike) -> Sentence:
+        try:
+            return as_sentence(sentence, self.tokeniser)
+        except TooLong as error:
+            warnings.warn(f"sentence {position}: {error}, so its result is empty", stacklevel=2)
+            return Sentence([], [])
+        except InputError as error:
+            raise InputError(f"sentence {position}: {error}") from None
 
     def _parse(
         self,
@@ -263,10 +288,10 @@ def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> li
     return [parser._parse(sentence, options) for sentence in batch]
 
 
-def _as_list(trees: Iterable[Any] | NBest) -> NBest:
+def _as_list(trees: Iterable[Any] | NBest | Result) -> NBest:
     if isinstance(trees, NBest):
         return trees
-    flat = [as_flat(tree) for tree in as_items(trees)]
+    flat = [as_flat(tree) for tree in (trees.parses if isinstance(trees, Result) else as_items(trees))]
     if not flat:
         raise InputError("there are no trees to rank")
     for number, tree in enumerate(flat, 1):
@@ -275,17 +300,9 @@ def _as_list(trees: Iterable[Any] | NBest) -> NBest:
     return NBest.of(flat)
 
 
-def _shipped_folder() -> Path:
-    """Inside the package once installed; beside it in a checkout."""
-    package = Path(__file__).parent
-    return (package if (package / "grammars").is_dir() else package.parent) / "grammars"
-
-
-def load(model: PathLike = "english", features: Sequence[FeatureFunction] = ()) -> Parser:
+def load(model: PathLike = DEFAULT_MODEL, features: Sequence[FeatureFunction] = ()) -> Parser:
     """Open a shipped model by name, or a model file. `features` are the functions it was trained with."""
-    path = _shipped_folder() / f"{model}.model" if model in SHIPPED else model
-    if not os.path.exists(path):
-        raise InputError(f"{model}: no such model file (the shipped models are {' and '.join(SHIPPED)})")
+    path = model_path(model)
     state = read_model(path)
     try:
         proposer = Proposer.from_state(state["proposer"]) if state["proposer"] else None

@@ -10,15 +10,17 @@ import numpy as np
 
 from rerank.assembly import Assembly
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike, check_writable, is_stream
+from rerank.base.files import PathLike
 from rerank.base.parallel import job_count
 from rerank.card import training_card
-from rerank.checkpoints import Checkpoints, fingerprint
+from rerank.checkpoints import checkpoints_beside, fingerprint
 from rerank.features.extraction import FeatureFunction
 from rerank.formats.lists import read_lists
+from rerank.formats.model_file import check_model_output
 from rerank.grammar.backbone import MAX_LABELS, Backbone
 from rerank.grammar_training import Plan
 from rerank.learn.linear import LEARNERS
+from rerank.model_names import model_path
 from rerank.neural.training import fetch_encoder, require_torch
 from rerank.parser import Parser, load
 from rerank.presets import DEFAULT_PRESET, PRESETS, Preset
@@ -28,7 +30,7 @@ from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.training_steps import Steps
 from rerank.trees.flat import FlatTree, join_trees
-from rerank.trees.interop import load_trees
+from rerank.trees.interop import is_path, load_trees
 from rerank.unlabelled import Text, check_teacher, read_unlabelled
 
 MIN_TREES = 3
@@ -43,6 +45,7 @@ def train(
     *,
     preset: str = DEFAULT_PRESET,
     encoder: PathLike | None = None,
+    adapters_only: bool = False,
     tree_model: bool = False,
     unlabelled: Text | None = None,
     teacher: Parser | PathLike | None = None,
@@ -64,27 +67,32 @@ def train(
     _check_fitting(learner, seed)
     if epochs is not None and epochs < 1:
         raise InputError(f"the network needs at least one epoch, not {epochs}")
+    if epochs is not None and not parts.network:
+        raise InputError(f"the {preset} preset has no network, so it takes no epochs")
+    if adapters_only and not parts.encoder:
+        raise InputError(f"the {preset} preset has no encoder to leave out; use the transformer preset")
     if teacher is not None and unlabelled is None:
         raise InputError("a teacher needs unlabelled text to label")
     if output is not None:
-        check_writable(output)
+        taught_by = [] if teacher is None or isinstance(teacher, Parser) else [model_path(teacher)]
+        check_model_output(output, [*filter(is_path, (trees, dev)), *taught_by])  # type: ignore[list-item]
     tokeniser, training, tuning = _treebank(trees, dev)
     if teacher is not None:
         teacher = teacher if isinstance(teacher, Parser) else load(teacher)
         check_teacher(teacher, training)
-    pretrained = fetch_encoder(parts.encoder) if parts.encoder else None
+    pretrained = fetch_encoder(parts.encoder, adapters_only) if parts.encoder else None
     text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, [*training, *tuning])
 
     plan = Plan(training, Backbone.of(training), parts, seed)
-    folder = None if output is None or is_stream(output) else f"{output}.checkpoints"
-    settings = parts, plan.schedule, seed, epochs, text, teacher and teacher.card
-    checkpoints = Checkpoints(folder, fingerprint(settings, (training, tuning)))
-    steps = Steps(plan, tuning, checkpoints, executor, jobs, progress)
-    assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
-    parser = assembly.self_trained(text, teacher) if text else assembly.parser()
-    if output is not None:
-        parser.save(output)
-        checkpoints.discard()
+    run = fingerprint(
+        (parts, plan.schedule, seed, learner, epochs, text, teacher and teacher.card), (training, tuning)
+    )
+    with checkpoints_beside(output, run) as checkpoints:
+        steps = Steps(plan, tuning, checkpoints, executor, jobs, progress)
+        assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
+        parser = assembly.self_trained(text, teacher) if text else assembly.parser()
+        if output is not None:
+            parser.save(output)
     return parser
 
 

@@ -89,7 +89,7 @@ def check_teacher(teacher: Parser, treebank: Sequence[FlatTree]) -> None:
     """Refuse one whose labels are of another scheme, since the model would learn a mixture of the two."""
     known = set(join_trees(treebank)[0])
     trial = treebank[:: -(-len(treebank) // TRIAL_SENTENCES)]
-    names, nodes, _ = join_trees([teacher.parse(tree.words, 1).best()[0].flat for tree in trial])
+    names, nodes, _ = join_trees([teacher.parse(tree.words, n=1).best()[0].flat for tree in trial])
     strange = [names[label] for label in nodes[:, LABEL].tolist() if names[label] not in known]
     if 2 * len(strange) > len(nodes):
         examples = ", ".join(sorted(set(strange), key=strange.count, reverse=True)[:3])

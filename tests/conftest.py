@@ -30,3 +30,14 @@ def model_path(parser, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.model"
     parser.save(path)
     return path
+
+
+@pytest.fixture
+def workers_used(monkeypatch):
+    """Starts workers after one sentence, and fails the test if none was ever started."""
+    started, start = [], rerank.Parser._workers
+    monkeypatch.setattr("rerank.parser.SENTENCES_ALONE", 1)
+    monkeypatch.setattr("rerank.parser.SENTENCES_A_BATCH", 2)
+    monkeypatch.setattr(rerank.Parser, "_workers", lambda *given: started.append(1) or start(*given))
+    yield
+    assert started

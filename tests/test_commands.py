@@ -15,6 +15,7 @@ from rerank.cli import options
 from rerank.cli.main import main
 from rerank.formats.writers import WRITERS
 from rerank.learn.linear import LEARNERS
+from rerank.parser import SENTENCES_ALONE
 from rerank.text.spelling import leaf
 
 PIZZA = "I ate pizza with cheese .\n"
@@ -70,7 +71,7 @@ def check_through_api(parser, records, text, kind):
         ("tokens", "<s> f(x ) -LRB- ] \\ a\\) </s>\n1\u00a0000 \u00a0 \u2028 é\n", [8, 4]),
         ("lines", "a) Mix (the rest\nWe didn’t see “β” (or {it}).\n", [6, 14]),
         ("text", "  “Stop.”  Dr. Li\r\n  can't, e.g. today.\n\n\nA title\n\nGo.", [4, 8, 2, 2]),
-        ("text", "Go. We must " + "eat pizza; " * 200 + "rest. Go.", [2, 604, 2]),
+        ("text", "Go. We must " + "eat pizza; " * 200 + "rest. Go.", [2, 500, 104, 2]),
     ],
     ids=["empty", "blanks", "spacing", "long", "markup", "brackets", "prose", "long prose"],
 )
@@ -109,7 +110,9 @@ def test_any_unicode(run, kind):
     records = checked_records(run, text, kind)
     assert len(run("parse", text, "--input", kind).splitlines()) == len(records)
     sentences = conllu.parse(run("parse", text, "--input", kind, "--format", "conllu"))
-    assert [len(sentence) for sentence in sentences] == [len(record["tokens"]) for record in records]
+    assert [len(sentence) for sentence in sentences] == [
+        len(one["tokens"]) for one in records if one["tokens"]
+    ]
 
 
 def test_tags_are_obeyed_and_an_unknown_one_stops_nothing(run):
@@ -118,7 +121,7 @@ def test_tags_are_obeyed_and_an_unknown_one_stops_nothing(run):
     assert Tree.fromstring(second).leaves() == ["I", "ate"]
 
 
-def test_output_is_the_same_on_any_number_of_cores(run):
+def test_output_is_the_same_on_any_number_of_cores(run, workers_used):
     text = "".join(f"I ate {count} pizzas with cheese .\n" for count in range(100))
     assert run("parse", text, "--input=tokens", "-j1") == run("parse", text, "--input=tokens", "-j3")
 
@@ -128,9 +131,11 @@ def test_every_format_and_learner_is_offered():
 
 
 @pytest.mark.parametrize("stage", [[], ["--first-stage"]])
-@pytest.mark.parametrize("layout", ["json", "bllip"])
-def test_pick_reads_what_parse_writes(run, layout, stage):
-    text = PIZZA + "\n" + PIZZA
+@pytest.mark.parametrize("layout", ["json", "bllip", "ptb"])
+@pytest.mark.parametrize(
+    "text", [f"{PIZZA}\n{PIZZA}", f"\n\n{PIZZA}\n\n{PIZZA}\n", "\n"], ids=["one", "ends", "only"]
+)
+def test_pick_reads_what_parse_writes_blank_lines_included(run, layout, stage, text):
     lists = run("parse", text, "--input=tokens", "-n50", "--format", layout, *stage)
     assert run("pick", lists, "-") == run("parse", text, "--input=tokens")
 
@@ -163,8 +168,9 @@ def test_explain_and_info(run, parser):
 def test_a_bad_file_gives_one_line_and_leaves_the_output_alone(run, tmp_path, jobs):
     output = tmp_path / "out"
     output.write_text("old")
-    (message,) = run("parse", b"Go.\n\n" * 9 + b"caf\xe9", jobs, "-o", output, status=1).splitlines()
-    assert "<stdin>:19:" in message
+    late = b"Go.\n\n" * 100 + b" " * 100_000 + b"caf\xe9"  # once workers have started
+    (message,) = run("parse", late, jobs, "-o", output, status=1).splitlines()
+    assert "<stdin>:201:" in message
     assert "missing.txt: No such file" in run("parse", "", "missing.txt", "-o", output, status=1)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     assert run("parse", b"caf\xe9", "--encoding", "cp1252", "-o", output) == ""
@@ -198,7 +204,7 @@ def test_a_co_process_answers_each_line_and_ends_quietly(model_path, jobs, endin
         watchdog = threading.Timer(120, process.kill)
         watchdog.start()
         try:
-            for word in "café", "β":
+            for word in ["café", "β"] * SENTENCES_ALONE:
                 process.stdin.write(f"I ate {word}.\n".encode())
                 assert word in process.stdout.readline().decode()
             if ending == "pipe":
@@ -212,7 +218,40 @@ def test_a_co_process_answers_each_line_and_ends_quietly(model_path, jobs, endin
         assert [line for line in process.stderr if b"compiling" not in line] == []
 
 
-def test_an_empty_token_is_a_leaf_and_stops_no_batch(parser):
+def test_an_empty_token_is_a_leaf_and_stops_no_batch(parser, workers_used):
     results = list(parser.parse_many([["I", "ate", "."], ["I", "", "ate"], ["we", "ate", "."]], jobs=2))
     assert [result.tree.leaves()[1] for result in results] == ["ate", "_", "ate"]
     assert results[1].tokens == ["I", "", "ate"]
+
+
+def test_run_on_prose_gets_full_parses(run):
+    records = checked_records(run, "I ate pizza with cheese and " * 200, "text")
+    assert len(records) == 3 and {record["status"] for record in records} == {"ok"}
+
+
+@pytest.mark.parametrize("command", ["parse", "explain"])
+def test_a_run_ends_by_counting_its_fallback_trees(model_path, tmp_path, capsys, command):
+    (tmp_path / "a").write_text(PIZZA)
+    (tmp_path / "b").write_text(f"{PIZZA}\n" + f"{'dogs ' * 501}\n" * 2)
+    files = [str(tmp_path / name) for name in "ab"]
+    assert main([command, "-m", str(model_path), "--input=tokens", *files]) == 0
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert f"2 sentences have flat fallback trees: the first is sentence 3 of {files[1]}" in message
+
+
+@pytest.mark.parametrize("kind", ["lines", "tokens", "tagged", "sgml"])
+def test_a_line_past_the_limit_gets_an_empty_record_and_the_rest_is_parsed(
+    model_path, tmp_path, capsys, kind
+):
+    lines = ["dogs ate", "a " * 1_000_000, "cats ate"]
+    (tmp_path / "in").write_text(
+        "".join(f"<s> {line} </s>\n" if kind == "sgml" else f"{line}\n" for line in lines)
+    )
+    assert main(["parse", "-m", str(model_path), "--input", kind, str(tmp_path / "in")]) == 1
+    output, messages = capsys.readouterr()
+    assert [line.count("ate") for line in output.splitlines()] == [1, 0, 1]
+    assert "in:2: a sentence of more than 1,000,000 characters" in messages
+
+
+def test_a_message_shows_control_characters_and_does_not_send_them(run):
+    assert "␛[2J: No such file" in run("parse", "", "\x1b[2J", status=1)

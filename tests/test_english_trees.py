@@ -6,8 +6,8 @@ from rerank.grammars.english_trees import english_trees
 from rerank.trees.brackets import read_tree, write_tree
 
 
-def convert(text, copies=2):
-    return [write_tree(tree) for tree in english_trees([read_tree(f"(TOP {text})")] * copies, [], [])]
+def convert(*texts):
+    return [write_tree(tree) for tree in english_trees([read_tree(f"(TOP {text})") for text in texts])]
 
 
 @pytest.mark.parametrize(
@@ -23,10 +23,19 @@ def convert(text, copies=2):
             "(SBAR (PP (IN of) (NP (WP whom))) (S (NN x)))",
             "(SBAR (WHPP (IN of) (WHNP (WP whom))) (S (NN x)))",
         ),
+        (
+            "(NP (NN and$$or) (, ;) (, ...) (, !) (. -) (ADD a.org))",
+            "(NP (NN and/or) (: ;) (: ...) (. !) (: -) (NN a.org))",
+        ),
+        ("(NP ('' \") (NN a) ('' \"))", "(NP (`` ``) (NN a) ('' ''))"),
+        (
+            "(S (NP (NN a) (-LRB- -LRB-) (REF (NP (NN b)))) (-RRB- -RRB-) (-RRB- -RRB-))",
+            "(S (NP (NN a) (-LRB- -LRB-) (NP (NN b)) (-RRB- -RRB-)) (-RRB- -RRB-))",
+        ),
     ],
 )
 def test_conversion(given, expected):
-    assert convert(given)[1] == f"(TOP {expected})"
+    assert convert("(UH Hi)", given)[1] == f"(TOP {expected})"
 
 
 def test_some_trees_keep_their_hyphens_apart():
@@ -35,3 +44,7 @@ def test_some_trees_keep_their_hyphens_apart():
 
 def test_a_false_start_alone_leaves_no_tree():
     assert convert("(EDITED (DT the))") == []
+
+
+def test_repeats_and_trees_with_stray_labels_are_left_out():
+    assert convert("(NP (NN a))", "(VP (VB a))", "(EQUA (NN b))", "(NP (NP c))") == ["(TOP (NP (NN a)))"]

@@ -56,3 +56,24 @@ def test_workers_end_with_their_parent(running, sent):
     time.sleep(0.2)
     _, messages = process.communicate(timeout=60)  # the pipes close only when the workers have gone too
     assert process.returncode != 0 and "Traceback" not in messages
+
+
+def test_a_worker_killed_halfway_through_sending_a_result_is_an_error_and_no_hang():
+    script = """
+import os, signal
+from multiprocessing.connection import Connection
+from rerank.base.forking import forked_pool
+
+def die_while_sending():
+    def send_half(self, data):
+        os.write(self.fileno(), data[: len(data) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    Connection._send = send_half
+    return b"x" * 1000
+
+with forked_pool(2, None) as (pool, _):
+    print(pool.submit(divmod, 1, 0).exception(), pool.submit(die_while_sending).exception(), sep="; ")
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    assert "by zero; a worker process was killed" in output

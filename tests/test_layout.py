@@ -28,7 +28,7 @@ STEPS = {
 # The faces use the top level for all that needs a model, and call readers, writers and scorers directly.
 MAY_IMPORT = STEPS | {
     TOP_LEVEL: set(STEPS),
-    "cli": {TOP_LEVEL, "text", "formats", "scoring"},
+    "cli": {TOP_LEVEL, "text", "trees", "formats", "scoring"},
     "integrations": {TOP_LEVEL, "text"},
 }
 PACKAGES = {path.parent.name for path in SOURCE.glob("*/*.py")}

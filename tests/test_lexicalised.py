@@ -88,7 +88,7 @@ def test_events_of_a_small_tree():
         "new_word",
     ]
     rows = [
-        (event[Field.kind], " ".join(text[event[Field[name]]] for name in fields))
+        (event[Field.kind], " ".join(text[event[getattr(Field, name)]] for name in fields))
         for event in distinct[steps].tolist()
     ]
     assert rows[0] == (SISTER, "- - - - - - TOP play")

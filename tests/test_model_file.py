@@ -72,7 +72,7 @@ def test_objects_are_neither_written_nor_read(file):
 @pytest.mark.parametrize(
     "members, manifest, cause",
     [
-        ({}, {"version": 2}, "format version 2.*upgrade"),
+        ({}, {"version": 3}, "format version 3.*upgrade"),
         ({}, {"format": "other"}, "not a rerank model"),
         ({}, {}, "damaged"),
         ({}, {"state": []}, "damaged"),

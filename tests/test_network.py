@@ -179,7 +179,8 @@ pickle.load(sys.stdin.buffer).best_tree(["dog"])
     assert output.split() == [b"onnxruntime", b"1"]
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path):
+def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("rerank.neural.training.CHECKPOINT_SECONDS", 0)
     if pytest.importorskip("torch").cuda.is_available():
         pytest.skip("only the CPU repeats its results exactly")
 
@@ -191,8 +192,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train(epochs=3, checkpoint=checkpoint, progress=interrupt)
     resumed = train(epochs=3, checkpoint=checkpoint, progress=shares.append)
-    assert 1 / 3 < shares[0] < 2 / 3 < shares[-1] < 1
-    np.testing.assert_equal(resumed.state(), train(epochs=3).state())
+    every_share = []
+    np.testing.assert_equal(resumed.state(), train(epochs=3, progress=every_share.append).state())
+    assert shares and shares == [share for share in every_share if share > 1 / 3][1:]
     assert (
         resumed.state()["span_head"]["checksum"] != train(epochs=3, seed=2).state()["span_head"]["checksum"]
     )
@@ -206,14 +208,3 @@ def test_a_foreign_checkpoint_is_replaced_and_a_damaged_one_named(train, tmp_pat
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
     with pytest.raises(InputError, match="network.checkpoint: damaged checkpoint"):
         train(epochs=1, checkpoint=checkpoint)
-
-
-@pytest.mark.parametrize("shape", [(2, 8, 24), (2, 24, 8)])
-def test_muon_keeps_directions_and_evens_their_sizes(shape):
-    torch = pytest.importorskip("torch")
-    from rerank.neural.muon import orthogonalise
-
-    matrices = np.random.default_rng(0).normal(size=shape)
-    left, _, right = np.linalg.svd(matrices, full_matrices=False)
-    in_own_basis = left.mT @ orthogonalise(torch.from_numpy(matrices)).numpy() @ right.mT
-    np.testing.assert_allclose(in_own_basis, [np.eye(8)] * 2, atol=0.35)

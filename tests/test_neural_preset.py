@@ -28,7 +28,7 @@ def test_the_reranker_weighs_the_network(path):
     assert not path.with_name("toy.model.checkpoints").exists()
 
 
-def test_a_parse_is_the_same_alone_and_among_others(path):
+def test_a_parse_is_the_same_alone_and_among_others(path, workers_used):
     parser = rerank.load(path)
     for tokens, result in zip(SENTENCES, parser.parse_many(SENTENCES, jobs=2), strict=True):
         alone = parser.parse(tokens)

@@ -47,8 +47,8 @@ def test_a_short_list_is_the_start_of_the_whole_one(each_parser, first_stage):
     whole = summary(each_parser.parse(AMBIGUOUS, first_stage=first_stage, beam=20))[1]
     assert len(whole) == 50
     for n in (1, 3):
-        assert summary(each_parser.parse(AMBIGUOUS, n, first_stage, 20))[1] == whole[:n]
-    assert len(each_parser.parse(AMBIGUOUS, 70, first_stage, 20).parses) == 70
+        assert summary(each_parser.parse(AMBIGUOUS, n=n, first_stage=first_stage, beam=20))[1] == whole[:n]
+    assert len(each_parser.parse(AMBIGUOUS, n=70, first_stage=first_stage, beam=20).parses) == 70
 
 
 def test_the_whole_list_votes_however_few_parses_are_kept(parser):
@@ -59,7 +59,7 @@ def test_the_whole_list_votes_however_few_parses_are_kept(parser):
         assert all(result.constituents(fuse) == whole.constituents(fuse) for fuse in (False, True))
 
 
-def test_parse_many_agrees_with_parse_at_any_number_of_jobs(each_parser):
+def test_parse_many_agrees_with_parse_at_any_number_of_jobs(each_parser, workers_used):
     sentences = [*SENTENCES[:20], [], "", "I ate pizza.", ["dogs"] * (MAX_WORDS + 1), *SENTENCES[20:]]
     expected = [summary(each_parser.parse(sentence, n=3)) for sentence in sentences]
     assert {status for status, _ in expected} == {"ok", "empty", "fallback"}
@@ -72,7 +72,7 @@ def test_parse_many_agrees_with_parse_at_any_number_of_jobs(each_parser):
 def test_parse_many_is_lazy(parser, jobs):
     taken = count()
     results = parser.parse_many((["dogs", "ate"] for _ in taken), jobs=jobs)
-    assert len(list(islice(results, 3))) == 3 and next(taken) < 500
+    assert len(list(islice(results, 200))) == 200 and next(taken) < 500
 
 
 @pytest.mark.parametrize("kind", ["pcfg", "classic", "guided"])

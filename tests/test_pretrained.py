@@ -73,7 +73,10 @@ def test_the_export_agrees_with_a_padded_batch_in_torch(encoder):
     from rerank.neural.piece_module import PieceModule
 
     sentences = [["dog"], ["I", "ate", "the", "pizza"], ["the", "dog", "with", "cheese"] * WINDOW]
-    module = PieceModule(*encoder).eval()
+    module = PieceModule(encoder).eval()
+    for name, weights in module.named_parameters():
+        if name.endswith(".up"):  # adapters start as no change, which would hide a fault in merging them
+            torch.nn.init.normal_(weights, std=0.3)
     exported = pickle.loads(pickle.dumps(piece_encoder(module)))
     pieces, mask, places = map(torch.from_numpy, PieceFeed(encoder.cutter, sentences).batch(np.arange(3)))
     for column, words in enumerate(sentences):

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from rerank.base.errors import InputError
+from rerank.text.decoding import line_batches
 from rerank.text.readers import SentenceReader
 from rerank.text.tokeniser import Tokeniser
 
@@ -78,3 +79,42 @@ def test_broken_sgml_loses_no_sentence_silently(read):
     assert [warning.split(":")[-2] for warning in read.warnings] == ["1", "3", "2"]
     with pytest.raises(InputError, match="in.txt:2: found no <s>"):
         read("\nPlain text.\n", "sgml")
+
+
+@pytest.mark.parametrize(
+    "token",
+    ["1/2", "and/or", "TCP/IP", "km/h", "mRNA/DNA", "9/11/2001", "http://a.b/c", "I/O", r"1\/2", r"A\/NN"],
+)
+def test_a_tagged_token_loses_nothing_but_a_tag(read, token):
+    bare, alone, tagged = read(f"dog/NN ate {token}\n{token}\n{token}/NN\n", "tagged")
+    assert (bare.tokens, bare.tags) == (["dog", "ate", token], {0: "NN"})
+    assert (alone.tokens, tagged.tokens, tagged.tags) == ([token], [token], {0: "NN"})
+
+
+def test_the_tags_of_other_schemes_are_taken_off(read):
+    (sentence,) = read(r"Dogs/NOUN -/HYPH US/NN-TL \/SYM ran", "tagged")
+    assert (sentence.tokens, sentence.tags) == (["Dogs", "-", "US", "\\", "ran"], {3: "SYM"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Dogs\tNNS\nbark\tVBP\n.\t.\n\n", "Dogs NNS NNP\nbark VBP\n---\n", "# text = A\n1\tA\ta\tDET\tDT\n"],
+)
+def test_columns_of_words_and_tags_are_refused_by_name(read, text):
+    with pytest.raises(InputError, match="in.txt:1: words and tags are in columns.*Berkeley"):
+        read(text, "tagged")
+    assert tokens(read("Go .\nStop\t.\na/NN\tNN\n", "tagged")) == [["Go", "."], ["Stop", "."], ["a", "NN"]]
+
+
+@pytest.mark.parametrize("kind", ["text", "tokens"])
+def test_sentence_markers_in_another_kind_of_input_are_pointed_out(read, kind):
+    read("<s> Go on . </s>\n", kind)
+    assert "--input sgml" in read.warnings[0]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_overlong_line_is_not_kept_and_shifts_no_other(end):
+    text = end.join(["a", "b" * 1000, "c", "d" * 30, "e"])
+    pieces = (text[at : at + 7] for at in range(0, len(text), 7))
+    lines = [line.rstrip("\r") for batch in line_batches(pieces, 20) for line in batch]
+    assert lines[::2] == ["a", "c", "e"] and all(20 < len(line) < 50 for line in lines[1::2])

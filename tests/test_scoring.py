@@ -79,7 +79,7 @@ def test_scores_of_a_small_corpus():
     assert (scores.precision, scores.recall, scores.f1) == pytest.approx((600 / 7, 600 / 9, 75))
     assert (scores.exact, scores.tagging) == pytest.approx((100 / 3, 500 / 7))
     assert (scores.sentences, scores.missing, scores.by_label["VP"]["recall"]) == (3, 1, 50)
-    assert evaluate([GOLD], [None]).f1 == evaluate([], []).f1 == 0
+    assert evaluate([GOLD], [None]).f1 == 0
     assert evaluate([GOLD], [WRONG], ignore="VP").recall == pytest.approx(200 / 3)
 
 
@@ -208,7 +208,7 @@ def test_oracle_command_says_how_much_room_the_reranker_took(write, capsys, monk
 
     monkeypatch.setitem(vars(rerank), "load", lambda name: Reverser())
     files = write("gold", GOLD), write("lists", WRONG, GOLD)
-    assert main(["oracle", *files, "-m", "any"]) == 0
+    assert main(["oracle", *files, "-m", "english"]) == 0
     assert "Reranked F1: 100.00, 100.0% of the room" in capsys.readouterr().out
 
 
@@ -224,5 +224,21 @@ def test_oracle_command_reranks_each_sentence_as_it_was_typed(write, monkeypatch
     tree, spacings = '(TOP (NP (CD 6) (NN ")))', [[[0, 1], [1, 2]], [[0, 1], [2, 3]]]
     records = [{"tokens": ["6", '"'], "offsets": spans, "parses": [{"tree": tree}]} for spans in spacings]
     files = write("gold", tree, tree), write("lists", *map(json.dumps, records))
-    assert main(["oracle", *files, "-m", "any"]) == 0
+    assert main(["oracle", *files, "-m", "english"]) == 0
     assert seen == spacings
+
+
+@pytest.mark.parametrize("command", ["eval", "oracle", "eval --evalb"])
+def test_empty_files_have_no_score(write, capsys, command):
+    name, *option = command.split()
+    assert (
+        main([name, write("gold"), write("test"), *option, *[write("prm", "LABELED 1")] * len(option)]) == 1
+    )
+    output, messages = capsys.readouterr()
+    assert not output and messages.endswith("gold: no trees found\n")
+    with pytest.raises(InputError, match="no trees"):
+        evaluate([], [])
+
+
+def test_penns_escapes_are_the_characters_that_they_stand_for():
+    assert evaluate([r"(TOP (NP (CD 1\/2) (SYM \*)))"], ["(TOP (NP (CD 1/2) (SYM *)))"]).f1 == 100

@@ -6,7 +6,8 @@ import pytest
 from toy_parsers import brackets
 
 import rerank
-from rerank.parser import SHIPPED
+from rerank.model_names import SHIPPED
+from rerank.trees.interop import load_trees
 
 GRAMMARS = Path(__file__).parents[1] / "grammars"
 
@@ -63,3 +64,13 @@ def test_english_keeps_slashes_as_the_penn_treebank_does():
         "cup",
         ".",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "treebank", "floor"),
+    [("english", "masc-more", 84.3), ("english", "mctb", 82.0), ("biomedical", "craft", 88.0)],
+)
+def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
+    gold = load_trees(shared / "treebanks" / treebank / "dev.mrg")[::5]
+    results = rerank.load(name).parse_many([tree.words for tree in gold], n=1)
+    assert rerank.evaluate(gold, results, ignore=["NML"] * (name != "biomedical")).f1 > floor

@@ -109,7 +109,38 @@ def test_prose_without_an_end_comes_out_in_pieces_before_it_is_all_read():
             yield "and so on " * 100
 
     first = next(sentence for batch in PENN.stream(endless()) for sentence in batch)
-    assert len(first.tokens) == LONGEST_SENTENCE
+    assert LONGEST_SENTENCE - 3 < len(first.tokens) <= LONGEST_SENTENCE and first.tokens[-1] == "on"
+
+
+@pytest.mark.parametrize(
+    ("middle", "ends", "begins"),
+    [
+        ("red, cold; dry, and old", ";", "dry"),
+        ("red, cold, and we ate, dry", ",", "and"),
+        ("red and cold but we ate and dry", "cold", "but"),
+        ("Dr. Li, cold", ",", "cold"),
+    ],
+)
+def test_run_on_prose_is_cut_at_its_best_break(middle, ends, begins):
+    first, second = Tokeniser(longest=20).sentences(f"{'word ' * 6}{middle}{' word' * 12} Mr. Li")
+    assert (first.tokens[-1], second.tokens[0], second.tokens[-2]) == (ends, begins, "Mr.")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pieces_fit_lose_nothing_and_do_not_depend_on_how_the_text_arrives(seed):
+    rng, tokeniser = random.Random(seed), Tokeniser(longest=12)
+    text = " ".join(
+        rng.choices(["dog"] * 9 + ["don't", "Mr.", "e.g.", "and", "a,", "(b)", 'Go!")', "x;y"], k=200)
+    )
+    whole = list(tokeniser.sentences(text))
+    assert max(len(sentence.tokens) for sentence in whole) <= 12
+    assert "".join(token for sentence in whole for token in sentence.tokens) == text.replace(" ", "")
+    pieces = (text[at : at + 7] for at in range(0, len(text), 7))
+    assert [sentence for batch in tokeniser.stream(pieces) for sentence in batch] == whole
+
+
+def test_models_see_only_the_ends_of_a_very_long_token():
+    assert spell(["a" + "\\" * 10**6 + "z", "1\\\\/2"]) == ["a" + "\\" * 998 + "z", "1/2"]
 
 
 @pytest.mark.parametrize(

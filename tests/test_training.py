@@ -15,7 +15,7 @@ from toy_parsers import assert_sound, quick_training
 
 import rerank
 from rerank import InputError, assembly, grammar_training, training_steps
-from rerank.checkpoints import Checkpoints
+from rerank.checkpoints import Checkpoints, checkpoints_beside
 from rerank.cli.main import main
 from rerank.grammar.backbone import Backbone
 from rerank.grammar_training import FULL, Plan, jackknife, train_member
@@ -97,8 +97,8 @@ def test_jackknifed_lists_know_no_word_or_rule_that_only_their_fold_has(preset, 
     twin = replace(secret_word, words=["yorbs", "ate", "."])
     plan = plan_for([*[secret_rule, secret_word] * 5, twin, *TREES], preset)
     with ThreadPoolExecutor(1) as pool:
-        examples = jackknife(plan, cycles, pool, 1, Checkpoints(None, ""), False)
-        full = Steps(plan, [], Checkpoints(None, ""), None, 1, False).grammars(cycles)
+        examples = jackknife(plan, cycles, pool, 1, Checkpoints(), False)
+        full = Steps(plan, [], Checkpoints(), None, 1, False).grammars(cycles)
     lists = dict(examples)
     assert all(list(nbest.words) == list(tree.words) for tree, nbest in examples)
     assert write_tree(secret_rule) in texts(full.propose(secret_rule.words))
@@ -288,3 +288,31 @@ def test_a_reranker_learns_from_another_parsers_lists(tmp_path, with_dev):
         assert str(parser.rerank(candidates(tree))) == write_tree(tree)
     with pytest.raises(InputError, match="no grammar"):
         parser.parse("Dogs ate.")
+
+
+def test_a_run_resumes_with_its_output_inside_the_treebanks_folder(tmp_path, work):
+    written(tmp_path / "a.mrg", TREES)
+    command = ["train", str(tmp_path), "-j1", "-o", str(tmp_path / "my.model")]
+    work.stop_at = LONG_STEPS - 1
+    assert main(command) == 130
+    work.clear()
+    work.stop_at = None
+    assert main(command) == 0 and len(work) == 1
+    assert main([*command, "--preset=pcfg"]) == 0  # nor is the finished model a treebank
+
+
+def test_two_runs_on_one_output_keep_out_of_each_others_way(tmp_path):
+    with checkpoints_beside(tmp_path / "model", "run") as slow:
+        slow.put("first", {"done": 1})
+        with checkpoints_beside(tmp_path / "model", "run") as quick:
+            quick.put("first", {"done": 2})
+        slow.put("second", {"done": 3})
+        assert slow.get("first") == {"done": 1}
+        assert slow.path("first").parent.stat().st_mode & 0o077 == 0
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("option", [{"epochs": 3}, {"adapters_only": True}])
+def test_options_of_other_presets_are_refused(option):
+    with pytest.raises(InputError, match="the pcfg preset has no"):
+        rerank.train(TREES, preset="pcfg", **option)

@@ -36,7 +36,7 @@ def test_the_network_learns_and_the_reranker_weighs_it(path):
     assert (parser.card["encoder"], parser.card["network epochs"]) == ("tiny", 20)
 
 
-def test_a_parse_is_the_same_alone_and_among_others(path):
+def test_a_parse_is_the_same_alone_and_among_others(path, workers_used):
     parser = rerank.load(path)
     for tokens, result in zip(SENTENCES, parser.parse_many(SENTENCES, jobs=2), strict=True):
         assert np.array_equal(parser.parse(tokens).scores, result.scores)

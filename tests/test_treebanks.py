@@ -189,3 +189,15 @@ def test_folders_as_published(shared, tmp_path, name, sentences):
     with tarfile.open(shared / "treebanks" / f"{name}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     assert len(read_treebank(tmp_path)) == sentences
+
+
+def test_mascs_brackets_and_quotes_become_penn_punctuation(tmp_path):
+    quoted = '(" ") (NN a) (" ")'
+    (tmp_path / "masc").write_text(
+        f'(S (CODE <TURN>) (" ") (NN b)) (S {quoted} (CODE -LRB-) {quoted} (CODE -RRB-)) (S (NN b) (" "))'
+    )
+    assert [" ".join(tree.tags) for tree in read_treebank(tmp_path / "masc")] == [
+        "`` NN",
+        "`` NN '' -LRB- `` NN '' -RRB-",
+        "NN ''",
+    ]

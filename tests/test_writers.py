@@ -3,7 +3,9 @@ import json
 import math
 import pickle
 import random
+import re
 from collections import Counter
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import conllu
@@ -17,6 +19,7 @@ from rerank.formats.records import Selection
 from rerank.formats.result import Result
 from rerank.formats.writers import WRITERS
 from rerank.text.sentence import Sentence
+from rerank.text.spelling import leaf
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.brackets import read_tree
 from rerank.trees.flat import NBest
@@ -83,11 +86,32 @@ def test_lists_read_back(tmp_path, name, reranked):
 
 
 def test_conllu():
-    sentence, empty = conllu.parse(written("conllu", [PIZZA, EMPTY]))
+    sentence, third = conllu.parse(written("conllu", [PIZZA, EMPTY, PIZZA]))
     assert sentence.metadata["text"] == "I ate pizza with cheese."
     assert [token["head"] for token in sentence][:3] == [2, 0, 2]
     assert [token["xpos"] for token in sentence] == ["PRP", "VBD", "NN", "IN", "NN", "."]
-    assert (len(empty), empty.metadata["sent_id"]) == (0, "2")
+    assert third.metadata["sent_id"] == "3" and written("conllu", [EMPTY]) == ""
+
+
+@pytest.mark.parametrize("name", ["a\nb", "(a)", "a\u2028b\r", " "])
+def test_an_id_stays_one_word(name, tmp_path):
+    results = [replace(PIZZA, sentence=replace(PIZZA.sentence, id=name))] * 2
+    assert [block.metadata["sent_id"] for block in conllu.parse(written("conllu", results))] == [
+        leaf(name)
+    ] * 2
+    (tmp_path / "lists").write_text(written("bllip", results), "utf-8")
+    assert [record.sentence.id for record in read_lists(tmp_path / "lists")] == [leaf(name)] * 2
+
+
+@pytest.mark.parametrize("layout", WRITERS)
+def test_no_control_character_reaches_the_terminal(layout):
+    tokens = ["\x1b[2J", "a\0", "\x9b\x7f", "with", "cheese", "."]
+    text = written(layout, [replace(PIZZA, sentence=Sentence.of(tokens, "\x1b"))])
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
+    if layout == "json":
+        assert json.loads(text)["tokens"] == tokens
+    if layout == "ptb":
+        assert Tree.fromstring(text).leaves()[:3] == ["␛[2J", "a␀", "\ufffd␡"]
 
 
 def test_explanation_adds_up():

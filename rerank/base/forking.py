@@ -6,11 +6,12 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import Any, NoReturn
 
 _inherited: Any = None  # set in workers only
 
@@ -29,40 +30,77 @@ def _own_copy() -> Any:
 def can_fork() -> bool:
     """Another thread might hold a lock that the child would wait on for ever. tqdm's holds none of ours."""
     threads = [thread for thread in threading.enumerate() if not type(thread).__module__.startswith("tqdm")]
-    return (
-        sys.platform == "linux"
-        and len(threads) == 1
-        and not multiprocessing.current_process().daemon
-        and os.access("/dev/shm", os.W_OK)  # for the pool's semaphores
-    )
+    return sys.platform == "linux" and len(threads) == 1 and not multiprocessing.current_process().daemon
+
+
+class _Pool(ThreadPoolExecutor):
+    """Its threads pass tasks to workers. Each worker has a pipe of its own, which closes when it dies."""
+
+    def __init__(self, pipes: list[Connection]) -> None:
+        super().__init__(len(pipes))
+        self._idle: SimpleQueue[Connection] = SimpleQueue()
+        for pipe in pipes:
+            self._idle.put(pipe)
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return super().submit(self._call, (function, arguments, keywords))
+
+    def _call(self, task: tuple[Any, ...]) -> Any:
+        pipe = self._idle.get()
+        try:
+            pipe.send(task)
+            outcome, error = pipe.recv()
+        except (EOFError, OSError):
+            raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+        finally:
+            self._idle.put(pipe)
+        if error is not None:
+            raise error
+        return outcome
 
 
 @contextmanager
 def forked_pool(jobs: int, value: Any) -> Iterator[tuple[Executor, Any]]:
     """The pool, and what to pass to its tasks in place of `value`, whose memory the workers share."""
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (value,))
+    pipes: list[Connection] = []
+    workers, pool = [], None
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # about BLAS's threads, which survive a fork
-            pool.submit(int).result()  # forks now, before the caller starts any thread
-        yield pool, _Inherited()
-        pool.shutdown()  # its threads end, so that the next call may fork too
-    except BrokenProcessPool:
-        raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+        for _ in range(jobs):
+            ours, theirs = multiprocessing.Pipe()
+            pipes.append(ours)
+            worker = multiprocessing.get_context("fork").Process(
+                target=_serve, args=(value, theirs, pipes), daemon=True
+            )
+            with theirs, warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)  # about BLAS's threads, which survive
+                worker.start()
+            workers.append(worker)
+        yield (pool := _Pool(pipes)), _Inherited()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.kill()
+            worker.join()
+        if pool:
+            pool.shutdown(cancel_futures=True)  # its threads end, so that the next call may fork too
+        for pipe in pipes:
+            pipe.close()
 
 
-def _start_worker(value: Any) -> None:
+def _serve(value: Any, pipe: Connection, parents_pipes: list[Connection]) -> NoReturn:
     global _inherited
     _inherited = value
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+    for end in parents_pipes:  # so that the parent's death closes them
+        end.close()
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):  # the terminal's signals are for the parent
+        signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+    try:
+        while True:
+            function, arguments, keywords = pipe.recv()
+            try:
+                answer = function(*arguments, **keywords), None
+            except Exception as error:
+                answer = None, error
+            pipe.send(answer)
+    finally:
+        os._exit(1)

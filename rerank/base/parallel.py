@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from numbers import Integral
 from queue import Empty, Queue
 from typing import Any, TypeVar
 
@@ -18,8 +19,8 @@ Outcome = TypeVar("Outcome")
 def job_count(jobs: int | None) -> int:
     """The number asked for, or else the cores that this process may use."""
     if jobs is not None:
-        if jobs < 1:
-            raise InputError(f"the number of jobs must be 1 or more, not {jobs}")
+        if not isinstance(jobs, Integral) or jobs < 1:
+            raise InputError(f"the number of jobs must be 1 or more, not {jobs!r}")
         return jobs
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

@@ -5,7 +5,9 @@ import json
 import sys
 from typing import Any
 
+from rerank.base.outputs import check_output
 from rerank.cli import options
+from rerank.cli.messages import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int | None:
-    if [args.gold, args.test, args.against, args.evalb].count("-") > 1:
+    from rerank.trees.treebank import treebank_files
+
+    paths = list(filter(None, [args.gold, args.test, args.against, args.evalb]))
+    if paths.count("-") > 1:
         args.usage_error("only one file can be standard input")
+    check_output("-", (file for path in paths for file in treebank_files(path)))
     if args.evalb is not None:
         if args.json or args.against or args.ignore:
             args.usage_error("--evalb prints evalb's own report: it takes no --json, --against or --ignore")
         return _run_evalb(args)
     report = _measure(args)
-    print(json.dumps(report) if args.json else "\n".join(_lines(report)))
+    show([json.dumps(report)] if args.json else _lines(report))
     return None
 
 

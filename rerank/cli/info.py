@@ -4,7 +4,11 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from rerank.base.errors import InputError
+from rerank.base.outputs import check_output
 from rerank.cli import options
+from rerank.cli.messages import show
+from rerank.model_names import model_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,16 +27,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import rerank
+    from rerank.formats.model_file import read_model
 
-    parser = rerank.load(args.model)
+    path = model_path(args.model)
+    check_output("-", [path])
     if args.rules:
-        lines = parser.rules()
+        show(rerank.load(args.model).rules())
     elif args.features:
-        lines = [f"{weight:+8.3f}  {name}" for name, weight in parser.reranker.strongest(args.features)]
+        strongest = rerank.load(args.model).reranker.strongest(args.features)
+        show(f"{weight:+8.3f}  {name}" for name, weight in strongest)
     else:
-        lines = list(_card_lines(parser.card))
-    for line in lines:
-        print(line)
+        card = read_model(path).get("card")  # loading the rest might fetch an encoder
+        if not isinstance(card, dict):
+            raise InputError(f"{path}: damaged model: it lacks its card")
+        show(_card_lines(card))
 
 
 def _card_lines(card: dict[str, Any], indent: str = "") -> Iterator[str]:

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from rerank.base.errors import InputError
-from rerank.cli.messages import compilation_note, say
+from rerank.cli.messages import compilation_note, say, warnings_as_lines
 
 COMMANDS = {
     "parse": "parse text",
@@ -29,13 +29,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # -j alone decides how many cores work
+    if sys.stderr is None:  # `print` would send our messages to standard output
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
         args = _argument_parser(argv).parse_args(argv)
-        with _termination_as_exit(), compilation_note():
+        with _termination_as_exit(), compilation_note(), warnings_as_lines():
             status = args.run(args)
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
         return status or 0
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -81,17 +84,22 @@ class _Version(argparse.Action):
 
 @contextmanager
 def _termination_as_exit() -> Iterator[None]:
-    """Let `kill` unwind the stack, so that unfinished output files are removed."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    """Let `kill` or a closed terminal unwind the stack, so that unfinished output files are removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # not under nohup
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _discard_output() -> None:
     """Python flushes standard output again at exit, and would report the same fault a second time."""
     try:
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

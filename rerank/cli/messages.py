@@ -1,15 +1,31 @@
-"""What the commands say on standard error."""
+"""What the commands say, besides their records."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+from rerank.base.characters import printable
 
 Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
-    print("rerank:", " ".join(message.splitlines()), file=sys.stderr, flush=True)
+    print("rerank:", printable(" ".join(message.splitlines())), file=sys.stderr, flush=True)
+
+
+def show(lines: Iterable[str]) -> None:
+    """A report on standard output. It may quote labels and words from the user's files."""
+    for line in lines:
+        print(printable(line))
+
+
+@contextmanager
+def warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(str(message))
+        yield
 
 
 @contextmanager

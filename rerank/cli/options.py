@@ -3,6 +3,8 @@
 import argparse
 import math
 
+from rerank.model_names import DEFAULT_MODEL
+
 # Spelled out here, so that `--help` need not import what implements them.
 LEARNERS = ("lbfgs", "l1", "sgd", "perceptron")
 INPUT_KINDS = ("text", "lines", "tokens", "tagged", "sgml")
@@ -41,7 +43,7 @@ def text_encoding(name: str) -> str:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-m", "--model", default="english", help="a model file, or english (the default) or biomedical"
+        "-m", "--model", default=DEFAULT_MODEL, help="a model file, or english (the default) or biomedical"
     )
 
 
@@ -65,7 +67,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=positive_integer, default=1, help="parses to print for each sentence")
     parser.add_argument("--fuse", action="store_true", help="put first the tree that the candidates vote for")
     parser.add_argument(
-        "-o", "--output", metavar="FILE", default="-", help="written only once it is complete"
+        "-o", "--output", metavar="FILE", default="-", help="written only once it is complete; .gz is packed"
     )
 
 

@@ -5,7 +5,10 @@ import json
 from itertools import tee
 from typing import Any
 
+from rerank.base.outputs import check_output
 from rerank.cli import options
+from rerank.cli.messages import show
+from rerank.model_names import model_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +20,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from rerank.formats.oracle_plot import check_plot, draw_curve
+    from rerank.trees.treebank import treebank_files
 
     if args.gold == args.nbest == "-":
         args.usage_error("only one file can be standard input")
+    inputs = [*treebank_files(args.gold), args.nbest, *([model_path(args.model)] if args.model else [])]
+    check_output("-", inputs)
     if args.plot is not None:
         check_plot(args.plot)
+        check_output(args.plot, inputs)
     report = _measure(args)
     if args.plot is not None:
         draw_curve(args.plot, report["oracle"], report.get("reranked"))
-    print(json.dumps(report) if args.json else "\n".join(_lines(report)))
+    show([json.dumps(report)] if args.json else _lines(report))
 
 
 def _measure(args: argparse.Namespace) -> dict[str, Any]:
@@ -58,9 +65,7 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
         report["room_taken"] = (
             100 * (report["reranked"] - first) / (ceiling - first) if ceiling > first else None
         )
-    report["advice"] = (
-        _advice(report.get("reranked", first), ceiling) if report["sentences"] else "No sentences."
-    )
+    report["advice"] = _advice(report.get("reranked", first), ceiling)
     return report
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from rerank.cli import options
 from rerank.cli.messages import with_progress
-from rerank.cli.streams import check_files, open_output, sentence_batches
+from rerank.cli.streams import TextInput, check_files, open_output, reporting_fallbacks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,23 +21,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_workers(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     import rerank
     from rerank.candidates import LIST_SIZE
     from rerank.formats.records import Selection
     from rerank.formats.writers import WRITERS
 
-    check_files(args.files)
+    check_files(args.files, args.model, args.output)
     with ExitStack() as stack:
         output = stack.enter_context(open_output(args.output))
         parser = rerank.load(args.model)
-        executor = None
+        text, executor = TextInput(args, parser), None
         if args.scheduler:
             from rerank.cluster import connect
 
             executor = stack.enter_context(connect(args.scheduler))
         batches = parser.parse_batches(
-            sentence_batches(args, parser),
+            text,
             n=max(args.n, LIST_SIZE),  # the page shows runners-up whatever -n is
             first_stage=args.first_stage,
             beam=args.beam,
@@ -46,4 +46,6 @@ def run(args: argparse.Namespace) -> None:
         )
         stack.callback(batches.close)  # stops the workers before the executor goes
         show = Selection(args.n, args.fuse, reranked=not args.first_stage)
-        WRITERS[args.format].write(with_progress(batches, not output.isatty()), output, show)
+        counted = reporting_fallbacks(with_progress(batches, not output.isatty()))
+        WRITERS[args.format].write(counted, output, show)
+    return text.exit_status

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rerank.cli import options
 from rerank.cli.messages import say, with_progress
-from rerank.cli.streams import check_files, open_output
+from rerank.cli.streams import check_files, open_output, reporting_fallbacks
 
 if TYPE_CHECKING:
     from rerank.formats.lists import ListRecord
@@ -32,18 +32,19 @@ def run(args: argparse.Namespace) -> None:
     from rerank.formats.records import Selection
     from rerank.formats.writers import WRITERS
 
-    check_files([args.nbest])
+    check_files([args.nbest], args.model, args.output)
     with open_output(args.output) as output:
         parser = rerank.load(args.model)
-        batches = ([_pick(parser, record, at)] for at, record in enumerate(read_lists(args.nbest), 1))
+        batches = ([_pick(parser, record)] for record in read_lists(args.nbest))
         show = Selection(args.n, args.fuse)
-        WRITERS[args.format].write(with_progress(batches, not output.isatty()), output, show)
+        counted = reporting_fallbacks(with_progress(batches, not output.isatty()))
+        WRITERS[args.format].write(counted, output, show)
 
 
-def _pick(parser: "Parser", record: "ListRecord", number: int) -> "Result":
+def _pick(parser: "Parser", record: "ListRecord") -> "Result":
     from rerank.formats.result import Result
 
     if record.nbest is None:
-        say(f"{record.place}: sentence {number} has no candidates, so its record is empty")
+        say(f"{record.place}: sentence {record.sentence.number} has no candidates, so its record is empty")
         return Result(record.sentence, "empty")
     return replace(parser.rerank(record.nbest, record.sentence), status=record.status)

@@ -4,7 +4,6 @@ import argparse
 import sys
 from contextlib import nullcontext
 
-from rerank.base.files import check_writable
 from rerank.cli.messages import say
 from rerank.cli.options import (
     INPUT_KINDS,
@@ -14,19 +13,27 @@ from rerank.cli.options import (
     text_encoding,
     whole_number,
 )
+from rerank.model_names import model_path
 from rerank.presets import DEFAULT_PRESET, PRESETS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     presets = " ".join(f"{name}: {preset.summary}." for name, preset in PRESETS.items())
     parser.add_argument("treebanks", nargs="+", metavar="TREEBANK", help="a file, a gzipped file or a folder")
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="MODEL", help="the model file to write, or - for stdout"
+    )
     parser.add_argument("--dev", metavar="TREEBANK", help="trees to tune on (default: hold some out)")
     parser.add_argument("--preset", choices=PRESETS, help=f"{presets} (default: {DEFAULT_PRESET})")
     parser.add_argument(
         "--encoder",
         metavar="NAME",
         help=f"for transformer: a Hugging Face name or a folder (default: {PRESETS['transformer'].encoder})",
+    )
+    parser.add_argument(
+        "--adapters-only",
+        action="store_true",
+        help="for transformer: save a small file, which fetches the encoder's weights on first use",
     )
     parser.add_argument(
         "--epochs",
@@ -68,14 +75,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    for option in ("preset", "scheduler", "encoder", "epochs", "tree_model", "unlabelled"):
+    for option in ("preset", "scheduler", "encoder", "adapters_only", "epochs", "tree_model", "unlabelled"):
         if args.nbest and getattr(args, option):
             args.usage_error(
                 f"--nbest trains a reranker alone, so --{option.replace('_', '-')} does not apply"
             )
     preset = args.preset or DEFAULT_PRESET
-    if args.encoder is not None and not PRESETS[preset].encoder:
-        args.usage_error("--encoder goes with --preset transformer")
+    if (args.encoder is not None or args.adapters_only) and not PRESETS[preset].encoder:
+        args.usage_error(
+            f"--{'adapters-only' if args.adapters_only else 'encoder'} goes with --preset transformer"
+        )
     if args.epochs and not PRESETS[preset].network:
         args.usage_error("--epochs goes with --preset neural or transformer")
     for option in ("teacher", "input", "encoding"):
@@ -83,17 +92,24 @@ def run(args: argparse.Namespace) -> None:
             args.usage_error(f"--{option} applies only to --unlabelled text")
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):
         args.usage_error("--dev-nbest goes with both --nbest and --dev")
-    check_writable(args.output)
 
     from rerank import cluster, training
+    from rerank.formats.model_file import check_model_output
     from rerank.unlabelled import TextFile
 
+    inputs = [*args.treebanks, args.dev, args.nbest, args.dev_nbest, *(args.unlabelled or ())]
+    check_model_output(
+        args.output, [*filter(None, inputs), *([model_path(args.teacher)] if args.teacher else [])]
+    )
     options = {"seed": args.seed, "learner": args.learner, "jobs": args.jobs, "progress": sys.stderr.isatty()}
     if args.nbest:
         parser = training.train_on_lists(args.treebanks, args.nbest, args.dev, args.dev_nbest, **options)
         parser.save(args.output)
     else:
-        options |= {name: getattr(args, name) for name in ("encoder", "epochs", "tree_model", "teacher")}
+        options |= {
+            name: getattr(args, name)
+            for name in ("encoder", "adapters_only", "epochs", "tree_model", "teacher")
+        }
         if args.unlabelled:
             kind, encoding = args.input or "text", args.encoding or "utf-8"
             options["unlabelled"] = [TextFile(path, kind, encoding, say) for path in args.unlabelled]

@@ -4,7 +4,6 @@ An event is a row of stable hashes, one for each thing that a probability may pr
 """
 
 import re
-from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -19,37 +18,42 @@ from rerank.trees.heads import PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC, find_heads
 HEAD, SISTER, STOP = 1, 2, 4
 
 
-class Field(IntEnum):
-    kind = 0
+class _Fields(NamedTuple):
+    """The columns of an event. Kernels can index by a tuple's members, and in older Numba not by an enum."""
+
+    kind: int
     # The phrase being expanded.
-    phrase = 1
-    form = 2  # whether it has a phrase as a child, and whether a conjunction
-    head = 3  # its head child's label
-    tag = 4
-    word = 5
-    above = 6  # its parent's label, whether that is a coordination, and whether this is its head
-    left = 7  # its left sister's label
-    governor_tag = 8
-    governor_word = 9
+    phrase: int
+    form: int  # whether it has a phrase as a child, and whether a conjunction
+    head: int  # its head child's label
+    tag: int
+    word: int
+    above: int  # its parent's label, whether that is a coordination, and whether this is its head
+    left: int  # its left sister's label
+    governor_tag: int
+    governor_word: int
     # What it has generated so far on this side.
-    side = 10
-    previous = 11  # the last sister's label
-    previous2 = 12
-    previous_tag = 13  # these four skip punctuation and conjunctions, and start from the head child
-    previous_word = 14
-    previous_shape = 15
-    previous_suffix = 16
-    edge_tag = 17  # the outermost token
-    edge_word = 18
-    distance = 19  # from there to the head word
+    side: int
+    previous: int  # the last sister's label
+    previous2: int
+    previous_tag: int  # these four skip punctuation and conjunctions, and start from the head child
+    previous_word: int
+    previous_shape: int
+    previous_suffix: int
+    edge_tag: int  # the outermost token
+    edge_word: int
+    distance: int  # from there to the head word
     # The new sister. Tag and word are its syntactic head's; shapes and suffixes are semantic heads'.
-    label = 20
-    new_tag = 21
-    new_word = 22
-    near_word = 23  # the one beside `edge_word`
-    content_tag = 24
-    shape = 25
-    suffix = 26
+    label: int
+    new_tag: int
+    new_word: int
+    near_word: int  # the one beside `edge_word`
+    content_tag: int
+    shape: int
+    suffix: int
+
+
+Field = _Fields(*range(len(_Fields._fields)))
 
 
 class Events(NamedTuple):
@@ -225,7 +229,7 @@ def _derive(
                     sister = links[inner, side]
                     if sister < 0:
                         event[Field.kind] = STOP
-                        _clear(event, Field.label.value)
+                        _clear(event, Field.label)
                     else:
                         new, content = (
                             shift + head_word[SYNTACTIC, sister],

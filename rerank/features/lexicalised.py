@@ -24,7 +24,9 @@ class Factor(NamedTuple):
 
 def _factor(name: str, kinds: int, floor: float, text: str) -> Factor:
     """text: "outcome fields | the most general context, fields that extend it, ..." """
-    pieces = [[Field[field] for field in piece.split()] for piece in text.replace("|", ",").split(",")]
+    pieces = [
+        [getattr(Field, field) for field in piece.split()] for piece in text.replace("|", ",").split(",")
+    ]
     return Factor(name, kinds, Chain(pieces[0], pieces[1:], floor))
 
 
@@ -73,7 +75,7 @@ class HeadModel:
     def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
         """Each factor's log probabilities by name, float64 (candidates,)."""
         events, steps, bounds = head_events(nbest, np.zeros(len(nbest), np.int64))
-        kinds = events[:, Field.kind.value].copy()
+        kinds = events[:, Field.kind].copy()
         logs = np.zeros((len(events), len(FACTORS)))
         for place, factor in enumerate(FACTORS):
             (rows,) = (kinds & factor.kinds).nonzero()

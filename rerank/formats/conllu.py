@@ -2,7 +2,7 @@
 
 import re
 
-from rerank.formats.records import Selection
+from rerank.formats.records import Selection, record_name
 from rerank.formats.result import Result
 from rerank.trees.heads import dependencies
 
@@ -10,8 +10,8 @@ _BREAKING_SPACE = re.compile(r"[^\S\u00a0\u2007\u202f]")
 
 
 def conllu_record(result: Result, number: int, show: Selection) -> str:
-    """A block for each parse. An empty sentence is a block of comments alone, so that it keeps its place."""
-    name = result.sentence.id or number
+    """A block for each parse. The format cannot hold an empty sentence, so `sent_id` skips its number."""
+    name = record_name(result, number)
     forms = [_BREAKING_SPACE.sub("_", token) for token in result.tokens]
     offsets = result.offsets
     spaces = [" " * (left[1] < right[0]) for left, right in zip(offsets, offsets[1:], strict=False)] + [" "]
@@ -30,4 +30,4 @@ def conllu_record(result: Result, number: int, show: Selection) -> str:
             notes = ("" if space else "SpaceAfter=No|") + f"TokenRange={start}:{end}"
             lines.append(f"{index}\t{form}\t_\t_\t{tag}\t_\t{head + 1}\t{relation}\t_\t{notes}")
         lines.append("")
-    return "\n".join(lines or [f"# sent_id = {name}", "# status = empty", ""]) + "\n"
+    return "".join(line + "\n" for line in lines)

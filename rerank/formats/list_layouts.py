@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rerank.trees.brackets import NOT_UTF8
+from rerank.trees.flat import ROOT_LABEL
 
 MAX_CANDIDATES = 100_000
 MAX_CHARACTERS = 20_000_000
@@ -48,10 +49,14 @@ class Draft:
 
 def read_drafts(lines: Lines) -> Iterator[Draft]:
     """The first line that is not blank tells the layout."""
+    number = 0
     for number, text in lines:
         if text:
             layout = _json if text.startswith("{") else _bllip if _BLLIP_HEADER.fullmatch(text) else _berkeley
-            yield from layout(itertools.chain([(number, text)], lines))
+            blanks = ((blank, "") for blank in range(1, number))
+            yield from layout(itertools.chain(blanks, [(number, text)], lines))
+            return
+    yield from (Draft(blank, status="empty") for blank in range(1, number + 1))
 
 
 def _unexpected(line: int, expected: str, text: str) -> BadList:
@@ -104,14 +109,24 @@ def _is_bllip_failure(tree: str, score: float | None) -> bool:
 def _berkeley(lines: Lines) -> Iterator[Draft]:
     """A tree a line, each after its natural-log score if any, and an empty line after each list.
 
-    BLLIP's 1-best output has this shape too, with `<id>` in place of the score.
+    BLLIP's 1-best output has this shape too, with `<id>` in place of the score. So has our `ptb`, known by
+    its bare `(TOP`, and there an empty line that ends no list is an empty sentence.
     """
-    draft = None
+    draft, is_ours, spare = None, False, []
     for number, text in lines:
         if not text:
             if draft:
                 yield draft
+            else:
+                spare.append(number)
             draft = None
+        else:
+            is_ours = text.startswith(f"({ROOT_LABEL} ")
+        if is_ours:
+            yield from (Draft(line, status="empty") for line in spare)
+        if is_ours or text:
+            spare.clear()
+        if not text:
             continue
         prefix = _SCORED_TREE.match(text)
         if not prefix:

@@ -1,7 +1,7 @@
 """N-best lists that any parser wrote: our JSON, BLLIP's layouts and Berkeley's."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TextIO
 
 import numpy as np
@@ -33,7 +33,8 @@ def read_lists(path: PathLike) -> Iterator[ListRecord]:
     with open_text(path) as stream:
         try:
             for draft in read_drafts(_lines(stream)):
-                yield _record(draft, f"{name}:{draft.line}")
+                record = _record(draft, f"{name}:{draft.line}")
+                yield replace(record, sentence=record.sentence.placed(path, number))
                 number += 1
         except BadList as fault:
             raise InputError(f"{name}:{fault.line}: sentence {number}: {fault.cause}") from None

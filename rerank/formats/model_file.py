@@ -1,6 +1,6 @@
 """The model file: a zip of `.npy` arrays and a JSON manifest. Nothing in it is pickled or executed.
 
-The manifest is {"format": "rerank-model", "version": 1, "state": ...}. In the state, each array is replaced
+The manifest is {"format": "rerank-model", "version": 2, "state": ...}. In the state, each array is replaced
 by {"$array": name of its member}.
 """
 
@@ -10,27 +10,37 @@ import math
 import os
 import zipfile
 import zlib
+from collections.abc import Iterable
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike, atomic_output
+from rerank.base.files import PathLike
+from rerank.base.outputs import atomic_output, check_output, is_stream
+from rerank.base.own_files import MANIFEST, MODEL_FORMAT, is_model
 
-FORMAT = "rerank-model"
-VERSION = 1
+VERSION = 2  # from 2, an encoder may be a blueprint
 MAX_UNPACKED_SIZE = 1_000_000_000  # bytes
 MAX_MANIFEST_SIZE = 20_000_000
 MAX_EXPANSION = 50  # weights hardly shrink, so a small file that unpacks to a huge one is no model
 ALWAYS_ALLOWED_SIZE = 100_000_000
 
-_MANIFEST = "manifest.json"
 _ARRAY = "$array"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # from the zip
     *(ValueError, KeyError, TypeError, OverflowError, SyntaxError, TokenError),  # from JSON and array headers
 )
+
+
+def check_model_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Raise InputError now unless a model can be written there at no loss but that of an older model."""
+    check_output(path, inputs)
+    if path == "-" and os.isatty(1):
+        raise InputError("a model cannot be written to a terminal: name a file")
+    if not is_stream(path) and os.path.exists(path) and os.path.getsize(path) and not is_model(path):
+        raise InputError(f"{path}: cannot write here: this file is not a model, and would be lost")
 
 
 def write_model(path: PathLike, state: dict[str, Any]) -> None:
@@ -47,10 +57,12 @@ def write_model(path: PathLike, state: dict[str, Any]) -> None:
         members[name] = buffer.getvalue()
         return {_ARRAY: name}
 
-    manifest = json.dumps({"format": FORMAT, "version": VERSION, "state": state}, default=set_aside).encode()
+    manifest = json.dumps(
+        {"format": MODEL_FORMAT, "version": VERSION, "state": state}, default=set_aside
+    ).encode()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in {_MANIFEST: manifest, **members}.items():
+        for name, data in {MANIFEST: manifest, **members}.items():
             member = zipfile.ZipInfo(name)  # dated 1980, not today
             member.create_system, member.external_attr = 3, 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
@@ -70,7 +82,7 @@ def read_model(path: PathLike) -> dict[str, Any]:
             raise InputError(f"{path}: not a rerank model")
         try:
             with zipfile.ZipFile(stream) as archive:
-                if _MANIFEST not in archive.namelist():
+                if MANIFEST not in archive.namelist():
                     raise InputError(f"{path}: not a rerank model")
                 _check_size(archive, os.path.getsize(path), path)
                 return _read_state(archive, path)
@@ -85,7 +97,7 @@ def _check_size(archive: zipfile.ZipFile, packed_size: int, path: PathLike) -> N
     size = sum(member.file_size for member in archive.infolist())
     if size > limit:
         raise InputError(f"{path}: too large for a model: it unpacks to {size:,} bytes, more than {limit:,}")
-    if archive.getinfo(_MANIFEST).file_size > MAX_MANIFEST_SIZE:
+    if archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_SIZE:
         raise InputError(f"{path}: too large for a model: its manifest is over {MAX_MANIFEST_SIZE:,} bytes")
 
 
@@ -108,8 +120,8 @@ def _read_state(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
             return _array(unpack(value[_ARRAY]))
         return {key: with_arrays(item) for key, item in value.items()}
 
-    manifest = json.loads(unpack(_MANIFEST))
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+    manifest = json.loads(unpack(MANIFEST))
+    if not isinstance(manifest, dict) or manifest.get("format") != MODEL_FORMAT:
         raise InputError(f"{path}: not a rerank model")
     if manifest["version"] > VERSION:
         raise InputError(

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rerank.base.errors import InputError
-from rerank.base.files import atomic_output, check_writable
+from rerank.base.outputs import atomic_output
 
 SUFFIXES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg")
 
@@ -15,7 +15,6 @@ def check_plot(path: str) -> None:
         raise InputError("drawing needs matplotlib, which the extra `plot` installs: pip install matplotlib")
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: the name of a plot must end in one of {' '.join(SUFFIXES)}")
-    check_writable(path)
 
 
 def draw_curve(path: str, oracle: dict[int, float], reranked: float | None) -> None:

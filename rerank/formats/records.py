@@ -2,14 +2,16 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from rerank.formats.result import Result
+from rerank.text.spelling import leaf
 from rerank.trees.flat import FlatTree, tag_mask
 
-# JSON allows these unescaped, but some readers take them for line ends.
-_LINE_LIKE = ("\x85", "\u2028", "\u2029")
+# JSON allows these unescaped, but terminals obey some, and some readers take others for line ends.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,12 @@ def json_record(result: Result, number: int, show: Selection) -> str:
         {"label": label, "start": start, "end": end, "offsets": offsets, "confidence": round(confidence, 4)}
         for label, start, end, offsets, confidence in result.constituents(show.fuse)
     ]
-    line = json.dumps(record, ensure_ascii=False)
-    for character in _LINE_LIKE:
-        line = line.replace(character, f"\\u{ord(character):04x}")
-    return line + "\n"
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(record, ensure_ascii=False)) + "\n"
+
+
+def record_name(result: Result, number: int) -> str:
+    """The sentence's id or else its number, as one word with no bracket."""
+    return leaf(result.sentence.id or str(number))
 
 
 def _finite(number: float | None) -> float | None:
@@ -78,7 +82,7 @@ def _finite(number: float | None) -> float | None:
 def bllip_record(result: Result, number: int, show: Selection) -> str:
     """The layout of `best-parses -m 1` for a reranked list, and of `parseIt -N` for a first-stage list."""
     parses = result.best(show.n, show.fuse)
-    name = f"{result.sentence.id or number}{'' if parses else ':empty'}"
+    name = f"{record_name(result, number)}{'' if parses else ':empty'}"
     lines = [f"{len(parses)} {name}" if show.reranked else f"{len(parses)}\t{name}"]
     for parse in parses:
         bits = (_finite(parse.logprob) or 0.0) / math.log(2)

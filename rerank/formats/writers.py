@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import IO
 
+from rerank.base.characters import printable
 from rerank.formats.conllu import conllu_record
 from rerank.formats.page import PAGE_END, PAGE_START, html_record
 from rerank.formats.records import Selection, bllip_record, json_record, pretty_record, ptb_record
@@ -21,7 +22,7 @@ class Writer:
         number = 1
         for batch in filter(None, batches):
             records = [self.record(result, at, show) for at, result in enumerate(batch, number)]
-            output.write((self.start if number == 1 else "") + "".join(records))
+            output.write((self.start if number == 1 else "") + printable("".join(records)))
             output.flush()
             number += len(batch)
         if number > 1:  # no input gives no output, not an empty page

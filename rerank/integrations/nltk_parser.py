@@ -8,13 +8,14 @@ from nltk.parse.api import ParserI
 import rerank
 from rerank.base.files import PathLike
 from rerank.candidates import LIST_SIZE
+from rerank.model_names import DEFAULT_MODEL
 from rerank.parser import Parser
 
 
 class RerankParser(ParserI):
     """`model` is a shipped model's name, a path or a loaded parser. `n` is the length of each list."""
 
-    def __init__(self, model: PathLike | Parser = "english", n: int = LIST_SIZE) -> None:
+    def __init__(self, model: PathLike | Parser = DEFAULT_MODEL, n: int = LIST_SIZE) -> None:
         self.parser = model if isinstance(model, Parser) else rerank.load(model)
         self.n = n
 

@@ -1,46 +1,49 @@
 """The spaCy component that `nlp.add_pipe("rerank")` finds.
 
-spaCy imports this module whenever it builds a pipeline, so the parser is imported only when it is added.
-A `Doc` holds nothing of ours but strings and spans, and so can be saved or sent between processes.
+spaCy imports this module whenever it builds any pipeline, so it does nothing until the component is added.
 """
-
-from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-import rerank
-from rerank.text.sentence import Sentence
-
-if TYPE_CHECKING:
-    from nltk import Tree
+from rerank.model_names import DEFAULT_MODEL
 
 SPANS_KEY = "constituents"
 
 
-@Language.factory("rerank", default_config={"model": "english"}, assigns=["doc.spans"])
+@Language.factory("rerank", default_config={"model": DEFAULT_MODEL}, assigns=["doc.spans"])
 def make_component(nlp: Language, name: str, model: str) -> "Component":
     return Component(model)
 
 
 class Component:
     def __init__(self, model: str) -> None:
-        self.parser = rerank.load(model)
+        from rerank.integrations.spacy_attributes import add_attributes
+        from rerank.parser import load
+
+        self.parser = load(model)
+        add_attributes()
 
     def __call__(self, doc: Doc) -> Doc:
+        from rerank.integrations.spacy_attributes import add_attributes, forget_parses, keep_parse, words_of
+        from rerank.text.sentence import Sentence
+
+        add_attributes()  # this may be another process than the one that made the component
         if not doc.has_annotation("SENT_START"):
             self._mark_sentences(doc)
+        forget_parses(doc)
         spans: list[Span] = []
         confidences = []
         for sentence in doc.sents:
-            tokens = [token for token in sentence if not token.is_space]
+            tokens = words_of(sentence)
             offsets = [(token.idx, token.idx + len(token)) for token in tokens]
             result = self.parser.parse(Sentence([token.text for token in tokens], offsets))
-            first = len(spans)
-            for phrase in result.constituents():
-                spans.append(Span(doc, tokens[phrase.start].i, tokens[phrase.end - 1].i + 1, phrase.label))
-                confidences.append(phrase.confidence)
-            doc.user_data[_key(sentence)] = (str(result), first, len(spans))
+            phrases = result.constituents()
+            keep_parse(sentence, str(result), [phrase[:3] for phrase in phrases])
+            spans += [
+                Span(doc, tokens[start].i, tokens[end - 1].i + 1, label) for label, start, end, *_ in phrases
+            ]
+            confidences += [phrase.confidence for phrase in phrases]
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = confidences
         return doc
@@ -50,32 +53,3 @@ class Component:
         starts.discard(min(starts, default=0))  # leading space belongs to the first sentence
         for token in doc:
             token.is_sent_start = token.i == 0 or token.idx in starts
-
-
-def _key(sentence: Span) -> str:
-    return f"rerank:{sentence.start}:{sentence.end}"
-
-
-def _stored(sentence: Span) -> tuple[str, int, int]:
-    """The sentence's tree, and the range of its phrases among the document's."""
-    stored = sentence.doc.user_data.get(_key(sentence))
-    if stored is None:
-        raise ValueError("this span is not a sentence that the rerank component has parsed; use doc.sents")
-    return stored
-
-
-def _tree(sentence: Span) -> "Tree | None":
-    from nltk import Tree
-
-    text = _stored(sentence)[0]
-    return Tree.fromstring(text) if text else None
-
-
-def _constituents(sentence: Span) -> list[Span]:
-    _, first, end = _stored(sentence)
-    return [sentence.doc.spans[SPANS_KEY][index] for index in range(first, end)]
-
-
-Span.set_extension("parse_string", getter=lambda sentence: _stored(sentence)[0], force=True)
-Span.set_extension("tree", getter=_tree, force=True)
-Span.set_extension("constituents", getter=_constituents, force=True)

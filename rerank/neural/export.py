@@ -1,12 +1,14 @@
 """Turns the torch modules into the graphs that parsing runs, which take one sentence at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 from torch import Tensor, nn
 
+from rerank.neural.adapters import adapters_of
 from rerank.neural.batches import Examples
 from rerank.neural.encoder import LstmEncoder
 from rerank.neural.graph_writer import GraphWriter
-from rerank.neural.integer_weights import with_integer_weights
 from rerank.neural.modules import LstmModule, SpanHeads, SpanModule
 from rerank.neural.network import SpanNetwork
 from rerank.neural.piece_encoder import PieceEncoder
@@ -36,11 +38,12 @@ def lstm_encoder(module: LstmModule) -> LstmEncoder:
 
 
 def piece_encoder(module: PieceModule) -> PieceEncoder:
-    from rerank.neural.pretrained import as_onnx
-
     top = GraphWriter(words=np.float32)
     states = top.apply("Squeeze", _bilstm(top, top.apply("Unsqueeze", "words", [1]), module.top), [1])
-    return PieceEncoder(module.cutter, with_integer_weights(as_onnx(module.pretrained)), top.finish(states))
+    public = module.public
+    blueprint = replace(public.blueprint, adapters=adapters_of(module.pretrained))
+    origin = (blueprint, public.weights) if public.weights else None
+    return PieceEncoder(public.cutter, public.graph(blueprint), top.finish(states), origin)
 
 
 def span_graph(heads: SpanHeads) -> Graph:

@@ -13,8 +13,10 @@ RUNTIME_DOMAIN = "com.microsoft"
 
 def quantise(weights: np.ndarray, axis: int, limit: int = WEIGHT_LIMIT) -> tuple[np.ndarray, np.ndarray]:
     """Return int8 weights and float32 scales, with one scale for each run of weights along `axis`."""
-    scales = np.maximum(np.abs(weights).max(axis=axis, keepdims=True), 1e-8) / limit
-    return np.rint(weights / scales).astype(np.int8), scales.squeeze(axis).astype(np.float32)
+    largest = np.maximum(weights.max(axis=axis, keepdims=True), -weights.min(axis=axis, keepdims=True))
+    scales = np.maximum(largest, 1e-8) / limit
+    scaled = weights / scales
+    return np.rint(scaled, out=scaled).astype(np.int8), scales.squeeze(axis).astype(np.float32)
 
 
 class GraphWriter:
@@ -46,11 +48,18 @@ class GraphWriter:
             "DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN
         )
 
-    def bounded_linear(self, value: str, weights: np.ndarray, bias: np.ndarray) -> str:
+    def row_scaled_product(self, vectors: str, weights: np.ndarray) -> str:
+        """vectors @ weights. Each vector has its own scale, or one piece's outliers would blur the others."""
+        largest = self.apply("ReduceMax", self.apply("Abs", vectors), [-1])
+        scale = self.apply("Max", largest, np.array(1e-20, np.float32))
+        unit = self.apply("Mul", vectors, self.apply("Reciprocal", scale))
+        return self.apply("Mul", self.bounded_linear(unit, weights.T, None), scale)
+
+    def bounded_linear(self, value: str, weights: np.ndarray, bias: np.ndarray | None) -> str:
         """`linear` for values between -1 and 1. The scale is fixed, so no row affects another's rounding."""
         scale, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
         (integers, scales), rounded = quantise(weights.T, 0), self.apply("QuantizeLinear", value, scale, zero)
-        inputs = rounded, integers, scale, scales, zero, "", bias
+        inputs = rounded, integers, scale, scales, zero, "", "" if bias is None else bias
         return self.apply("MatMulIntegerToFloat", *inputs, domain=RUNTIME_DOMAIN)
 
     def look_up(self, table: np.ndarray, rows: str) -> str:
@@ -74,11 +83,12 @@ class GraphWriter:
         )
         return self.apply("Reshape", states, [0, 1, -1])
 
-    def finish(self, *outputs: str) -> Graph:
+    def finish(self, *outputs: str, **options: Any) -> Graph:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self.nodes, "rerank", self._inputs, results, self.constants)
-        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
-        return Graph(helper.make_model(graph, opset_imports=operator_sets, ir_version=8).SerializeToString())
+        operator_sets = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+        model = helper.make_model(graph, opset_imports=operator_sets, ir_version=8)
+        return Graph(model.SerializeToString(), **options)
 
     def _name(self, value: Any) -> str:
         if isinstance(value, str):

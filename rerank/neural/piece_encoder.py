@@ -5,13 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from rerank.neural.blueprint import Blueprint
+from rerank.neural.encoder_cache import built_encoder
 from rerank.neural.pieces import PieceCutter
+from rerank.neural.public_weights import PublicWeights
 from rerank.neural.runtime import Graph
+
+Origin = tuple[Blueprint, PublicWeights]
 
 
 class PieceEncoder:
-    def __init__(self, cutter: PieceCutter, pretrained: Graph, top: Graph) -> None:
-        self._cutter, self._pretrained, self._top = cutter, pretrained, top
+    def __init__(
+        self, cutter: PieceCutter, pretrained: Graph, top: Graph, origin: Origin | None = None
+    ) -> None:
+        """With an `origin`, that is saved in place of the `pretrained` graph, which it can make again."""
+        self._cutter, self._pretrained, self._top, self._origin = cutter, pretrained, top, origin
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """float32 (n + 2, size): a vector for the start mark, each word and the end mark."""
@@ -21,13 +29,16 @@ class PieceEncoder:
         return self._top(words=vectors[places].mean(axis=1))[0]
 
     def state(self) -> dict[str, Any]:
-        return {
-            "pieces": self._cutter.state(),
-            "pretrained": self._pretrained.state(),
-            "top": self._top.state(),
-        }
+        parts = {"pieces": self._cutter.state(), "top": self._top.state()}
+        if self._origin is None:
+            return parts | {"pretrained": self._pretrained.state()}
+        blueprint, weights = self._origin
+        return parts | {"blueprint": blueprint.state(), "public_weights": weights._asdict()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "PieceEncoder":
-        cutter = PieceCutter.from_state(state["pieces"])
-        return cls(cutter, Graph.from_state(state["pretrained"]), Graph.from_state(state["top"]))
+        cutter, top = PieceCutter.from_state(state["pieces"]), Graph.from_state(state["top"])
+        if "blueprint" not in state:
+            return cls(cutter, Graph.from_state(state["pretrained"]), top)
+        origin = Blueprint.from_state(state["blueprint"]), PublicWeights(**state["public_weights"])
+        return cls(cutter, Graph(built_encoder(*origin)), top, origin)

@@ -1,25 +1,27 @@
 """A pretrained encoder as a torch module, under a BiLSTM that turns its pieces into words."""
 
-from copy import deepcopy
-from typing import Any
+from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
 
+from rerank.neural.adapters import with_adapters
 from rerank.neural.modules import shared_dropout
-from rerank.neural.pieces import PieceCutter
+
+if TYPE_CHECKING:
+    from rerank.neural.pretrained import Pretrained
 
 TOP_SIZE = 256  # in each direction
 DROPOUT = 0.1
 
 
 class PieceModule(nn.Module):
-    def __init__(self, cutter: PieceCutter, model: Any) -> None:
+    def __init__(self, public: "Pretrained") -> None:
         super().__init__()
-        self.cutter, self.size, self.dropout = cutter, 2 * TOP_SIZE, DROPOUT
-        self.pretrained = deepcopy(model).eval()  # in a few epochs, its own dropout only slows it down
-        # Pieces that the treebank lacks must stay comparable with those that it has.
-        self.pretrained.get_input_embeddings().requires_grad_(False)
-        self.top = nn.LSTM(model.config.hidden_size, TOP_SIZE, bidirectional=True)
+        self.public, self.size, self.dropout = public, 2 * TOP_SIZE, DROPOUT
+        self.pretrained = with_adapters(
+            public.model
+        ).eval()  # in a few epochs, its own dropout only slows it down
+        self.top = nn.LSTM(public.model.config.hidden_size, TOP_SIZE, bidirectional=True)
 
     def forward(self, pieces: Tensor, mask: Tensor, places: Tensor) -> Tensor:
         """pieces, mask: (windows, width).  places: (n + 2, batch, 2).  Returns (n + 2, batch, size)."""

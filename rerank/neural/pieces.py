@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rerank.base.errors import InputError
+from rerank.base.errors import require
 from rerank.neural.vocabulary import REMEMBERED_WORDS
 
 MOST_PIECES = 12  # of one word; a longer word loses its middle
@@ -41,12 +41,9 @@ class Windows(NamedTuple):
 class PieceCutter:
     def __init__(self, tokenizer: str, begin: int, end: int, unknown: int, width: int) -> None:
         """`tokenizer` is the JSON of Hugging Face's `tokenizers`. `width` counts a window's two marks."""
-        try:
-            from tokenizers import Tokenizer
-        except ImportError:
-            raise InputError(
-                'a transformer model needs tokenizers: run pip install ".[transformer]" in rerank\'s folder'
-            ) from None
+        require("transformer", "a transformer model", "tokenizers")
+        from tokenizers import Tokenizer
+
         self._settings = tokenizer, begin, end, unknown, width
         self._begin, self._end, self._unknown, self._room = begin, end, unknown, width - 2
         self._tokenizer = Tokenizer.from_str(tokenizer)

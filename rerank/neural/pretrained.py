@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 from huggingface_hub.utils import are_progress_bars_disabled
-from onnx import ModelProto
 
 from rerank.base.errors import InputError
-from rerank.neural.integer_weights import with_integer_weights
+from rerank.neural.adapters import UNUSED, linear_layers
+from rerank.neural.blueprint import Blueprint, digest
 from rerank.neural.pieces import PieceCutter
+from rerank.neural.public_weights import PublicWeights
+from rerank.neural.runtime import Graph
+from rerank.neural.skeleton import blueprint_of, tensors_of
 
 WIDEST_WINDOW = 256  # pieces; attention's cost grows with the square, and syntax seldom reaches so far
 RESERVED_POSITIONS = 2  # by RoBERTa
@@ -25,26 +28,25 @@ RESERVED_POSITIONS = 2  # by RoBERTa
 class Pretrained(NamedTuple):
     cutter: PieceCutter
     model: Any
+    blueprint: Blueprint
+    weights: PublicWeights | None = None  # where parsing finds them, if the model file is not to hold them
 
     def checksum(self) -> int:
-        total = zlib.crc32(
-            self.cutter.state()["tokenizer"], zlib.crc32(self.model.config.to_json_string().encode())
-        )
-        for name, weights in self.model.named_parameters():
-            if not _is_unused(name):
-                total = zlib.crc32(weights.detach().contiguous().numpy(), total)
-        return total
+        settings = self.model.config.to_json_string(), self.blueprint.sources, self.weights
+        return zlib.crc32(self.cutter.state()["tokenizer"], zlib.crc32(repr(settings).encode()))
+
+    def graph(self, blueprint: Blueprint) -> Graph:
+        return Graph(blueprint.build(tensors_of(self.model).__getitem__))
 
 
-def load_pretrained(name: str) -> Pretrained:
+def load_pretrained(name: str, adapters_only: bool = False) -> Pretrained:
     """`name` is a folder or a model on the Hugging Face hub. No code that comes with it is run."""
     is_folder = Path(name).is_dir()
     if is_folder and not Path(name, "config.json").is_file():
         raise InputError(f"{name}: this folder holds no encoder: it has no config.json")
     try:
         with _quiet():
-            pretrained = _load(name)
-            _try_export(pretrained)
+            pretrained = _exported(*_load(name))
     except Exception as error:  # three libraries, whose exceptions share no narrower base
         cause = " ".join(str(error).strip().partition("\n")[0].split()) or type(error).__name__
         if not is_folder and isinstance(error, OSError | ConnectionError):
@@ -52,10 +54,15 @@ def load_pretrained(name: str) -> Pretrained:
                 f"{name}: no such folder, and no such encoder can be downloaded: {cause}"
             ) from None
         raise InputError(f"{name}: not an encoder that rerank can use: {cause}") from None
-    return pretrained
+    if not adapters_only:
+        return pretrained
+    revision = None if is_folder else pretrained.model.config._commit_hash
+    weights = PublicWeights(str(Path(name).resolve()) if is_folder else name, revision)
+    weights.open([source for source, _ in pretrained.blueprint.sources.values()])  # as parsing will
+    return pretrained._replace(weights=weights)
 
 
-def _load(name: str) -> Pretrained:
+def _load(name: str) -> tuple[PieceCutter, Any]:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     begin, end, unknown = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.unk_token_id
@@ -71,49 +78,26 @@ def _load(name: str) -> Pretrained:
         output_loading_info=True,
         trust_remote_code=False,
     )
-    if missing := sorted(key for key in report["missing_keys"] if not _is_unused(key)):
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(UNUSED)):
         raise ValueError(f"its weights lack {missing[0]}")
     if len(tokenizer) > len(model.get_input_embeddings().weight):
         raise ValueError("its tokenizer has more pieces than its weights")
     width = min(WIDEST_WINDOW, config.max_position_embeddings - RESERVED_POSITIONS)
-    return Pretrained(PieceCutter(tokenizer.backend_tokenizer.to_str(), begin, end, unknown, width), model)
+    return PieceCutter(tokenizer.backend_tokenizer.to_str(), begin, end, unknown, width), model
 
 
-def _try_export(pretrained: Pretrained) -> None:
+def _exported(cutter: PieceCutter, model: Any) -> Pretrained:
     """Better to fail now than after hours of training."""
     try:
-        with_integer_weights(as_onnx(pretrained.model))(pieces=pretrained.cutter(["A", "test"]).pieces)
+        pretrained = Pretrained(cutter, model, blueprint_of(model))
+        pretrained.graph(pretrained.blueprint)(pieces=cutter(["A", "test"]).pieces)
     except Exception as error:
         raise ValueError("it cannot be exported to ONNX") from error
-
-
-def _is_unused(weights: str) -> bool:
-    return weights.startswith("pooler.")
-
-
-class _LastLayer(torch.nn.Module):
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, pieces: torch.Tensor) -> torch.Tensor:
-        return self.model(input_ids=pieces).last_hidden_state
-
-
-def as_onnx(model: Any) -> ModelProto:
-    """pieces (windows, width) -> vectors (windows, width, size), in float32."""
-    any_size = torch.export.Dim.DYNAMIC
-    with _quiet():
-        program = torch.onnx.export(
-            _LastLayer(model).eval(),
-            (torch.full((2, 5), 4, device=model.device),),
-            input_names=["pieces"],
-            dynamic_shapes=({0: any_size, 1: any_size},),
-            dynamo=True,
-            verbose=False,
-        )
-    assert program
-    return program.model_proto
+    placed = {source for source, _ in pretrained.blueprint.sources.values()}
+    for name, layer in linear_layers(model):
+        if digest(layer.weight.detach().numpy()) not in placed:
+            raise ValueError(f"its layer {name} does not keep its weights in ONNX, so it cannot be adapted")
+    return pretrained
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rerank.base.errors import InputError
+from rerank.neural.external_data import has_external_data
 
 
 @contextmanager
@@ -22,16 +23,22 @@ def refusing_damage(part: str) -> Iterator[None]:
 
 
 class Graph:
-    """A serialised ONNX model, run on the calling thread alone."""
+    """A serialised ONNX model, run on the calling thread alone unless it is given more."""
 
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, threads: int = 1, keeps_memory: bool = True) -> None:
+        """Keeping working memory between calls is quicker, unless there are many graphs to keep it."""
+        if has_external_data(model):
+            raise ValueError("it takes weights from other files, which a model may not do")
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library starts
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()  # for a host program that imported it before us
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.load_model_format", "ONNX")  # the one that we check
         options.enable_mem_pattern = False  # it would keep a plan for every sentence length
+        options.enable_cpu_mem_arena = keeps_memory
         options.log_severity_level = 4  # faults reach the user as exceptions
         self._model = model
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -1,14 +1,14 @@
 """Training the networks. Importing this module does not import torch."""
 
-import importlib.util
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rerank.base.errors import InputError
-from rerank.base.files import atomic_output
+from rerank.base.errors import InputError, require
+from rerank.base.outputs import atomic_output
 from rerank.neural.batches import Examples
 from rerank.neural.feeds import FormFeed, PieceFeed
 from rerank.neural.network import SpanNetwork
@@ -17,7 +17,7 @@ from rerank.neural.vocabulary import Vocabulary
 from rerank.trees.flat import FlatTree
 
 if TYPE_CHECKING:
-    from rerank.neural.fitting import Lessons, Loss
+    from rerank.neural.fitting import Fitter, Lessons, Loss
     from rerank.neural.pretrained import Pretrained
 
 EPOCHS = 25
@@ -26,19 +26,17 @@ FINE_TUNING_EPOCHS = (3, 6)  # fewest and most
 FINE_TUNING_WORDS = 1_500_000  # seen in all, within those limits
 BATCH_WORDS = (100, 8000)  # fewest and most
 BATCH_PIECES = (400, 800)
+CHECKPOINT_SECONDS = 120
 
 
 def require_torch(pretrained: bool = False) -> None:
-    needed = ("torch", "onnx", *(("transformers", "onnxscript") if pretrained else ()))
-    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
-        remedy = 'run pip install ".[train]" in rerank\'s folder'
-        raise InputError(f"training a network needs {' and '.join(missing)}: {remedy}")
+    require("train", "training a network", "torch", "onnx", *(("transformers", "onnxscript") * pretrained))
 
 
-def fetch_encoder(name: str) -> "Pretrained":
+def fetch_encoder(name: str, adapters_only: bool = False) -> "Pretrained":
     from rerank.neural.pretrained import load_pretrained
 
-    return load_pretrained(name)
+    return load_pretrained(name, adapters_only)
 
 
 def default_epochs(trees: Sequence[FlatTree], pretrained: bool) -> int:
@@ -51,7 +49,7 @@ def default_epochs(trees: Sequence[FlatTree], pretrained: bool) -> int:
 class Run:
     """How to train: on a GPU if there is one, or else on `jobs` threads.
 
-    `checkpoint` is written after each epoch, and a run with the same trees, seed and epochs goes on from it.
+    `checkpoint` is written every two minutes, and a run with the same trees, seed and epochs goes on from it.
     `progress` is told the share of the run that is over, after each batch.
     """
 
@@ -69,12 +67,19 @@ class Run:
             fitter = Fitter(build(), lessons, loss, self.seed % 2**63, self.epochs)
             if self.checkpoint and self.checkpoint.exists():
                 fitter.resume(self.checkpoint)
-            while fitter.epoch < self.epochs:
-                fitter.run_epoch(self.progress)
-                if self.checkpoint:
-                    with atomic_output(self.checkpoint, "wb") as stream:
-                        fitter.save(stream)
+            saved_at = time.monotonic()
+            for done in fitter.steps():
+                if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+                    self._save(fitter)
+                    saved_at = time.monotonic()
+                self.progress(done)
+            self._save(fitter)
         return fitter.module.cpu()
+
+    def _save(self, fitter: "Fitter") -> None:
+        if self.checkpoint:
+            with atomic_output(self.checkpoint, "wb") as stream:
+                fitter.save(stream)
 
     @contextmanager
     def _torch_settings(self) -> Iterator[None]:
@@ -95,7 +100,7 @@ class Run:
 
 
 def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained | None" = None) -> SpanNetwork:
-    """The span network, on a copy of the pretrained encoder or else on a small new one."""
+    """The span network, on the pretrained encoder with adapters or else on a small new one."""
     from rerank.neural.export import export_network
     from rerank.neural.modules import LstmModule, SpanModule
     from rerank.neural.piece_module import PieceModule
@@ -109,7 +114,7 @@ def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained |
         examples = Examples(trees, FormFeed(vocabulary, sentences), BATCH_WORDS)
 
     def build() -> SpanModule:
-        encoder = PieceModule(*pretrained) if pretrained else LstmModule(vocabulary)
+        encoder = PieceModule(pretrained) if pretrained else LstmModule(vocabulary)
         return SpanModule(encoder, len(examples.chains), len(examples.tags))
 
     return export_network(run.fit(build, examples, span_loss), examples)

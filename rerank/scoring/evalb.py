@@ -53,6 +53,8 @@ def score_lines(gold: PathLike, test: PathLike, parameters: Parameters) -> Itera
         done = 0
         while True:
             gold_texts, test_texts = _next_lines(gold_stream), _next_lines(test_stream)
+            if not done and not gold_texts:
+                raise InputError(f"{display_name(gold)}: no trees found")
             if size := min(len(gold_texts), len(test_texts)):
                 gold_side = _read(gold_texts[:size], parameters, gold, done)
                 yield from _score(*gold_side, *_read(test_texts[:size], parameters, test, done), parameters)

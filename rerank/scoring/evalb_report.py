@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from rerank.base.characters import printable
 from rerank.scoring.evalb import ERROR, SKIPPED, VALID, Row, UnequalFiles
 from rerank.scoring.evalb_parameters import Parameters
 from rerank.scoring.scores import percent
@@ -22,7 +23,7 @@ def write_report(rows: Iterable[Row], parameters: Parameters, out: TextIO, messa
     def is_one_too_many(error: str) -> bool:
         nonlocal errors
         errors += 1
-        messages.write(f"{len(seen) + 1} : {error}\n")
+        messages.write(f"{len(seen) + 1} : {printable(error)}\n")
         return errors > parameters.max_error + 1
 
     gave_up = False

@@ -34,8 +34,8 @@ class Evaluation(Scores):
 def evaluate(gold: Any, test: Any, ignore: Collection[str] = ()) -> Evaluation:
     """Labelled bracket scores of `test` against `gold`.
 
-    Each is a treebank's path, or an iterable of `nltk.Tree` or bracketed strings. None in `test` is a missing
-    parse, which costs recall. Phrases with a label in `ignore` are left out of both.
+    Each is a treebank's path, or an iterable of `nltk.Tree`, bracketed strings, parses or results. None in
+    `test` is a missing parse, which costs recall. Phrases with a label in `ignore` are left out of both.
     """
     return score_pairs(*pair_trees(read_gold(gold), test), label_set(ignore))
 
@@ -45,8 +45,6 @@ def score_pairs(
 ) -> Evaluation:
     """For trees that are known to be over the same words."""
     parsed = np.array([tree is not None for tree in test], bool)
-    if not gold:
-        return Evaluation(np.zeros((0, 3), np.int64), parsed, 0.0, {}, {})
     names, nodes, bounds = join_trees([*gold, *(tree for tree in test if tree is not None)])
     gold_nodes, test_nodes = np.split(nodes, [bounds[len(gold)]])
     lengths = np.array([len(tree.words) for tree in gold])

@@ -14,7 +14,10 @@ from rerank.trees.words import difference
 
 
 def read_gold(gold: Any) -> list[Entry]:
-    return list(load_entries(gold, "gold"))
+    entries = list(load_entries(gold, "gold"))
+    if not any(entry.tree for entry in entries):
+        raise InputError(f"{display_name(gold) if is_path(gold) else 'gold'}: no trees found")
+    return entries
 
 
 def pair_trees(gold: list[Entry], test: Any) -> tuple[list[FlatTree], list[FlatTree | None]]:
@@ -60,6 +63,8 @@ def pair_lists(gold: Any, lists: Iterable[Any]) -> Iterator[tuple[FlatTree, NBes
             raise InputError(f"{entry.place}: sentence {number} has no list: {counts}{last}")
         place, words, nbest = item
         last = f", the last at {place}"
+        if entry is None and nbest is None:  # blank lines at the end of the file
+            continue
         if entry is None:
             raise InputError(f"{place}: sentence {number} has no gold tree: there are only {len(sentences)}")
         if nbest is not None:
@@ -95,7 +100,7 @@ def _as_nbest(item: Any, place: str) -> NBest | None:
         return item or None
     if isinstance(item, str | FlatTree) or hasattr(item, "label"):
         raise InputError(f"{place}: expected a list of trees but found a single tree")
-    candidates = (optional_tree(getattr(tree, "flat", tree), place) for tree in item)
+    candidates = (optional_tree(tree, place) for tree in item)
     trees = [tree for tree in candidates if tree is not None]
     for rank, tree in enumerate(trees, 1):
         if cause := difference(tree.words, trees[0].words):

@@ -30,8 +30,8 @@ class Constraints:
         tags: Mapping[int, Labels],
         spans: Iterable[tuple[int, int, Labels]],
     ) -> "Constraints":
-        if not isinstance(tags, Mapping):
-            raise InputError(f"tags must map token positions to tags, not {tags!r}")
+        if not isinstance(spans, Iterable):
+            raise InputError(f"spans must be a list of (start, end, label or None), not {spans!r}")
         allowed: dict[int, list[int]] = {}
         for position, wanted in tags.items():
             if not isinstance(position, Integral) or not 0 <= position < words:

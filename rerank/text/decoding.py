@@ -50,19 +50,26 @@ def _wrong_encoding(path: PathLike, line: int, cause: str) -> InputError:
     )
 
 
-def line_batches(pieces: Iterable[str]) -> Iterator[list[str]]:
+def line_batches(pieces: Iterable[str], longest: int) -> Iterator[list[str]]:
     """The lines that each piece completes, without the LF but with any CR before it.
 
-    A lone CR ends a line only in a text with no LF at all, so that line numbers agree with other tools'.
+    Of a line of more than `longest` characters, only enough is kept to show that.
+    A lone CR ends a line only in a text with no LF at all, or none in its first `longest` characters, so that
+    line numbers agree with other tools'.
     """
     held: list[str] = []
-    separator = "\r"
+    size, separator = 0, None
     for piece in pieces:
-        *lines, rest = piece.split("\n")
+        if separator is None and "\n" not in piece and size > longest:
+            piece, held, size = "".join([*held, piece]), [], 0
+            separator = "\r" if "\r" in piece[:-1] else "\n"
+        *lines, rest = piece.split(separator or "\n")
         if lines:
             lines[0] = "".join(held) + lines[0]
-            held, separator = [], "\n"
+            held, size, separator = [], 0, separator or "\n"
             yield lines
-        held.append(rest)
+        if size <= longest:
+            held.append(rest)
+            size += len(rest)
     if last := "".join(held):
-        yield last.removesuffix(separator).split(separator)
+        yield [last] if separator else last.removesuffix("\r").split("\r")

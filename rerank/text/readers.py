@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name
 from rerank.text.decoding import line_batches, read_pieces
-from rerank.text.sentence import Sentence
-from rerank.text.spelling import leaf
+from rerank.text.sentence import LONGEST_LINE, Sentence
+from rerank.text.tagged import are_columns, untag
 from rerank.text.tokeniser import Tokeniser
 
 _TOKEN = re.compile(r"[^ \t]+")
@@ -16,6 +18,7 @@ _MARKER = re.compile(r"<s(?:\s(?P<id>[^<>]{0,200}))?>|(?P<closes></s>)", re.IGNO
 _ID_ATTRIBUTE = re.compile(r"""\b(?:id|n)=["']?([^\s"']+)""")
 _OTHER_MARKUP = re.compile(r"<[^<>]*>")
 _MOST_WARNINGS = 20
+LONGEST_SGML_LINE = 10 * LONGEST_LINE  # it may hold many sentences
 
 
 @dataclass
@@ -24,15 +27,32 @@ class SentenceReader:
     tags: Collection[str]  # those that `tagged` input may use
     warn: Callable[[str], None]  # told of faults that do not stop the reading
     encoding: str = "utf-8"
+    refused: int = field(default=0, init=False)  # sentences that were too long, and were read as empty
     _warned: set[str] = field(default_factory=set, init=False)
 
     def read(self, path: PathLike, kind: str) -> Iterator[list[Sentence]]:
-        pieces, name = read_pieces(path, self.encoding), display_name(path)
+        pieces, name, numbers = read_pieces(path, self.encoding), display_name(path), count(1)
         if kind == "text":
-            return self.tokeniser.stream(pieces)
-        if kind == "sgml":
-            return self._read_sgml(line_batches(pieces), name)
-        return self._read_lines(line_batches(pieces), kind, name)
+            batches = self.tokeniser.stream(pieces)
+        elif kind == "sgml":
+            batches = self._read_sgml(line_batches(pieces, LONGEST_SGML_LINE), name)
+        else:
+            batches = self._read_lines(line_batches(pieces, LONGEST_LINE), kind, name)
+        for batch in batches:
+            placed = [sentence.placed(path, next(numbers)) for sentence in batch]
+            if placed and placed[0].number == 1 and placed[0].tokens[:1] == ["<s>"] and kind != "sgml":
+                self._warn_once(name, "<s> is read as a word; for sentences in <s> ... </s> use --input sgml")
+            yield placed
+
+    def _within_limit(self, text: str, name: str, line: int) -> str:
+        if len(text) <= LONGEST_LINE:
+            return text
+        self.refused += 1
+        self.warn(
+            f"{name}:{line}: a sentence of more than {LONGEST_LINE:,} characters is not parsed, so its "
+            "record is empty; for running prose use --input text"
+        )
+        return ""
 
     def _warn_once(self, place: str, cause: str) -> None:
         if cause not in self._warned and len(self._warned) < _MOST_WARNINGS:
@@ -43,25 +63,21 @@ class SentenceReader:
         split = self.tokeniser.sentence if kind == "lines" else _split_tokens
         first = 1
         for lines in batches:
-            sentences = [split(line) for line in lines]
+            if kind == "tagged" and first == 1 and are_columns(lines, self.tags):
+                raise InputError(
+                    f"{name}:1: words and tags are in columns, as in Berkeley's word<TAB>tag input; "
+                    "write a sentence on each line, as word/TAG word/TAG"
+                )
+            sentences = [
+                split(self._within_limit(text, name, line)) for line, text in enumerate(lines, first)
+            ]
             if kind == "tagged":
-                sentences = [self._untag(one, f"{name}:{line}") for line, one in enumerate(sentences, first)]
+                sentences = [
+                    untag(sentence, self.tags, partial(self._warn_once, f"{name}:{line}"))
+                    for line, sentence in enumerate(sentences, first)
+                ]
             first += len(lines)
             yield sentences
-
-    def _untag(self, sentence: Sentence, place: str) -> Sentence:
-        tokens, offsets, tags = [], [], {}
-        for position, (token, (start, _)) in enumerate(zip(sentence.tokens, sentence.offsets, strict=True)):
-            word, _, tag = token.rpartition("/")
-            if not word or not tag:
-                word = token
-            elif leaf(tag) in self.tags:
-                tags[position] = leaf(tag)
-            else:
-                self._warn_once(place, f"the model has no tag {tag[:40]!r}; it tags such words itself")
-            tokens.append(word)
-            offsets.append((start, start + len(word)))
-        return Sentence(tokens, offsets, tags or None)
 
     def _read_sgml(self, batches: Iterable[list[str]], name: str) -> Iterator[list[Sentence]]:
         """Offsets count from the start of the line that holds the sentence's `<s>`."""
@@ -73,6 +89,8 @@ class SentenceReader:
             for line in lines:
                 number += 1
                 position = 0
+                if len(line) > LONGEST_SGML_LINE:
+                    raise InputError(f"{name}:{number}: a line of more than {LONGEST_SGML_LINE:,} characters")
                 for marker in (*_MARKER.finditer(line), None):
                     text = line[position : marker.start()] if marker else line[position:] + "\n"
                     if opening:
@@ -81,7 +99,7 @@ class SentenceReader:
                         stray_on = number
                     if marker:
                         if opening:
-                            batch.append(self._marked_sentence(opening, parts))
+                            batch.append(self._marked_sentence(opening, parts, name, opened_on))
                         if opening and not marker["closes"]:
                             self._warn_once(f"{name}:{opened_on}", "an <s> has no </s> before the next <s>")
                         opening, parts, position = None if marker["closes"] else marker, [], marker.end()
@@ -89,18 +107,21 @@ class SentenceReader:
             yield batch
         if opening:
             self._warn_once(f"{name}:{opened_on}", "the last <s> has no </s>")
-            yield [self._marked_sentence(opening, parts)]
+            yield [self._marked_sentence(opening, parts, name, opened_on)]
         if stray_on and not opened_on:
             raise InputError(f"{name}:{stray_on}: found no <s> ... </s>; for plain text use --input text")
         if stray_on:
             self._warn_once(f"{name}:{stray_on}", "text outside <s> ... </s> was not parsed")
 
-    def _marked_sentence(self, opening: re.Match[str], parts: list[str]) -> Sentence:
+    def _marked_sentence(self, opening: re.Match[str], parts: list[str], name: str, line: int) -> Sentence:
         attribute = _ID_ATTRIBUTE.search(opening["id"] or "")
-        name = attribute[1] if attribute else "_".join((opening["id"] or "").split())
-        sentence, shift = self.tokeniser.sentence("".join(parts)), opening.end()
+        given_id = attribute[1] if attribute else "_".join((opening["id"] or "").split())
+        sentence, shift = (
+            self.tokeniser.sentence(self._within_limit("".join(parts), name, line)),
+            opening.end(),
+        )
         offsets = [(start + shift, end + shift) for start, end in sentence.offsets]
-        return replace(sentence, offsets=offsets, id=name or None)
+        return replace(sentence, offsets=offsets, id=given_id or None)
 
 
 def _split_tokens(line: str) -> Sentence:

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from rerank.base.characters import without_penn_escapes
+
 Span = tuple[int, int]
+LONGEST_WORD = 1000  # characters; models see only the two ends of a longer token
 
 _CHARACTERS = str.maketrans(
     {
@@ -32,7 +35,6 @@ _WORDS = {
 }
 _BEFORE_QUOTATION = {"-LRB-", "-LSB-", "-LCB-", ":", "``", "`"}
 _AFTER_QUOTATION = {"-RRB-", "-RSB-", "-RCB-", ".", ",", ";", ":", "?", "!"}
-_PENN_ESCAPE = re.compile(r"\\+(?=[/*])")
 _SPACE = re.compile(r"\s")
 
 
@@ -48,6 +50,9 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
 
     With `offsets`, the spaces around a straight quote tell whether it opens or closes.
     """
+    if max(map(len, tokens), default=0) > LONGEST_WORD:
+        half = LONGEST_WORD // 2
+        tokens = [token[:half] + token[half:][-half:] for token in tokens]
     words = [token if token.isascii() and token.isalnum() else _spell_token(token) for token in tokens]
     if '"' in words:
         _direct_double_quotes(words, offsets)
@@ -57,7 +62,7 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
 
 
 def _spell_token(token: str) -> str:
-    word = _PENN_ESCAPE.sub("", token.translate(_CHARACTERS) or token)
+    word = without_penn_escapes(token.translate(_CHARACTERS) or token)
     word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
     word = word.strip("_") or word or "_"  # _emphasis_ in plain text
     return _WORDS.get(word, word)

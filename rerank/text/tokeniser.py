@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from rerank.text.breaks import best_break
 from rerank.text.conventions import Conventions
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import Span
 from rerank.text.stops import LOOKAHEAD, MARKS, judge
 from rerank.text.words import FUSED_WORDS, cut_run
 
-LONGEST_SENTENCE = 2000  # tokens; prose that runs on without a sentence end is cut here
+LONGEST_SENTENCE = 500  # tokens, unless a parser sets what its search can take
 
 _BLOCK = 1 << 14
 _LONGEST_RUN = 1 << 16  # characters without a space; a longer run is cut, to keep memory bounded
@@ -24,8 +25,9 @@ _remembered_cut = lru_cache(maxsize=1 << 13)(cut_run)
 class Tokeniser:
     """Splits text as one treebank does. `Tokeniser()` follows the Penn Treebank."""
 
-    def __init__(self, conventions: Conventions | None = None) -> None:
-        self.conventions = conventions or Conventions()
+    def __init__(self, conventions: Conventions | None = None, longest: int = LONGEST_SENTENCE) -> None:
+        """Prose that runs on without a sentence end is cut into pieces of at most `longest` tokens."""
+        self.conventions, self.longest = conventions or Conventions(), longest
 
     @classmethod
     def for_treebank(cls, sentences: Iterable[Sequence[str]]) -> "Tokeniser":
@@ -40,7 +42,7 @@ class Tokeniser:
 
     def sentence(self, text: str) -> Sentence:
         """The whole text as one sentence."""
-        pending = _Pending(self.conventions)
+        pending = _Pending(self.conventions, self.longest)
         for run in _RUN.finditer(text):
             pending.add(run[0], run.start())
         return pending.as_one_sentence()
@@ -51,7 +53,7 @@ class Tokeniser:
 
     def stream(self, pieces: Iterable[str]) -> Iterator[list[Sentence]]:
         """For prose that arrives in pieces, cut anywhere: the sentences that each piece completes."""
-        pending = _Pending(self.conventions)
+        pending = _Pending(self.conventions, self.longest)
         position = line_breaks = 0
         for text in _cut_at_spaces(pieces):
             batch = []
@@ -83,8 +85,8 @@ def _cut_at_spaces(pieces: Iterable[str]) -> Iterator[str]:
 class _Pending:
     """Tokens that are not yet part of a sentence."""
 
-    def __init__(self, conventions: Conventions) -> None:
-        self.conventions = conventions
+    def __init__(self, conventions: Conventions, longest: int) -> None:
+        self.conventions, self.longest = conventions, longest
         self.tokens: list[str] = []
         self.offsets: list[Span] = []
         self.judged = 0  # tokens before this one hold no sentence end
@@ -111,8 +113,12 @@ class _Pending:
         limit = len(tokens) if paragraph_ends else max(len(tokens) - LOOKAHEAD, self.judged)
         for at in range(self.judged, limit):
             end = self._judge(first, at) if tokens[at][0] in MARKS and at >= first else None
-            if end is None and at >= first and (at + 1 == len(tokens) or at + 1 - first >= LONGEST_SENTENCE):
+            if end is None and at >= first and at + 1 == len(tokens):
                 end = at + 1
+            while (end or at + 1) - first > self.longest:
+                cut = best_break(tokens, self.offsets, first, self.longest, self.joined)
+                sentences.append(self._sentence(first, cut))
+                first = cut
             if end is not None:
                 sentences.append(self._sentence(first, end))
                 first = end
@@ -133,8 +139,8 @@ class _Pending:
         offsets: list[Span] = []
         for token, span in zip(self.tokens[first:end], self.offsets[first:end], strict=True):
             if span in self.joined:
+                self.joined.remove(span)
                 token, span = tokens.pop() + token, (offsets.pop()[0], span[1])
             tokens.append(token)
             offsets.append(span)
-        self.joined.clear()
         return Sentence(tokens, offsets)

@@ -1,24 +1,47 @@
 """Cleaning: no function tags, indices, empty elements, markup or emptied phrases, and TOP at the root."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from rerank.base.kernels import kernel
-from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START
+from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START, tag_mask
 from rerank.trees.scanner import TreeBatch
 
 ROOT_LABELS = frozenset({ROOT_LABEL, "ROOT", "S1", "VROOT"})
 DROPPED_TAGS = frozenset({"-NONE-", "CODE", "SU"})  # the last two are markup in transcribed speech
+_BRACKET_TAGS = {f"-{side}{shape}B-": f"-{side}RB-" for side in "LR" for shape in "RSC"}
+_QUOTE_TAGS = {"“": "``", "``": "``", "”": "''", "''": "''"}
 _AS_PHRASE, _AS_TAG, _IS_ROOT = range(3)
 
 
 def clean(batch: TreeBatch) -> TreeBatch:
     """The same number of trees. One that loses all its words is left with no nodes."""
+    if "CODE" in batch.names or '"' in batch.names:
+        batch = _with_penn_punctuation(batch)
     names, renaming = _renaming(batch.names)
     arrays = _clean(batch.nodes, batch.bounds, batch.word_ids, batch.word_bounds, renaming)
     return TreeBatch(names, batch.vocabulary, *arrays)
+
+
+def _with_penn_punctuation(batch: TreeBatch) -> TreeBatch:
+    """MASC tags real brackets as it does markup, and gives both of a pair of quotes the tag `"`."""
+    names, nodes = [*batch.names, "-LRB-", "-RRB-", "``", "''"], batch.nodes.copy()
+    rows = np.flatnonzero(tag_mask(nodes))
+    suspect = np.array([name in ("CODE", '"') for name in batch.names])[nodes[rows, LABEL]]
+    open_until = 0  # the end of the sentence in which a quotation is open
+    for place in np.flatnonzero(suspect).tolist():
+        word, tag = batch.vocabulary[batch.word_ids[place]], names[nodes[rows[place], LABEL]]
+        if tag == "CODE":
+            tag = _BRACKET_TAGS.get(word, tag)
+        else:
+            end = batch.word_bounds[np.searchsorted(batch.word_bounds, place, "right")]
+            tag = _QUOTE_TAGS.get(word, "''" if place < open_until or place + 1 == end else "``")
+            open_until = end if tag == "``" else 0
+        nodes[rows[place], LABEL] = names.index(tag)
+    return replace(batch, names=tuple(names), nodes=nodes)
 
 
 @lru_cache(maxsize=4096)

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\v\f\r", "_"))
 
 
-def as_flat(tree: "Tree | str | FlatTree") -> FlatTree:
+def as_flat(tree: Any) -> FlatTree:
     """A cleaned flat tree."""
+    tree = _unwrapped(tree)
     return tree if isinstance(tree, FlatTree) else read_tree(_as_text(tree))
 
 
@@ -65,6 +66,7 @@ def load_entries(source: Any, name: str) -> Iterator[Entry]:
 
 def optional_tree(item: Any, place: str) -> FlatTree | None:
     """A cleaned flat tree, or None for None, a blank string or a tree with no words."""
+    item = _unwrapped(item)
     if item is None or isinstance(item, FlatTree):
         return item
     try:
@@ -76,7 +78,19 @@ def optional_tree(item: Any, place: str) -> FlatTree | None:
 
 def as_items(source: Any) -> Iterable[Any]:
     """A lone path or tree stands for a list of one."""
-    return [source] if isinstance(source, str | os.PathLike | FlatTree) or _is_nltk(source) else source
+    is_one = isinstance(source, str | os.PathLike | FlatTree) or _is_nltk(source)
+    if is_one or _unwrapped(source) is not source:
+        return [source]
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise InputError(f"expected trees or a path but found {type(source).__name__}")
+    return source
+
+
+def _unwrapped(item: Any) -> Any:
+    """The tree of one of our parses or results, None for an empty result, and anything else as it is."""
+    if hasattr(item, "candidates") and hasattr(item, "best"):
+        item = next(iter(item.best()), None)
+    return item.flat if isinstance(getattr(item, "flat", None), FlatTree) else item
 
 
 def _is_nltk(item: object) -> bool:

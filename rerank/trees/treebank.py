@@ -10,6 +10,7 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name, open_text
+from rerank.base.own_files import CHECKPOINTS_SUFFIX, is_model
 from rerank.trees.brackets import MAX_TREE_SIZE, NOT_UTF8
 from rerank.trees.cleaning import clean
 from rerank.trees.flat import FlatTree
@@ -51,20 +52,24 @@ def read_treebank(path: PathLike) -> list[FlatTree]:
 
 def read_entries(path: PathLike) -> Iterator[Entry]:
     """Every tree of a treebank, with its place."""
-    for file in _files_in(Path(path), frozenset()) if path != "-" and os.path.isdir(path) else [path]:
+    for file in treebank_files(path):
         yield from TreeFile(file)
 
 
+def treebank_files(path: PathLike) -> Iterator[PathLike]:
+    return _files_in(Path(path), frozenset()) if path != "-" and os.path.isdir(path) else iter([path])
+
+
 def _files_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """In order of name. Only hidden files and documentation are passed over: no broken file goes unseen."""
+    """In order of name. Hidden files, documentation and our own are passed over, but no broken file is."""
     if folder.resolve() in above:  # a link back up
         return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "__MACOSX":
+        if path.name.startswith(".") or path.name == "__MACOSX" or path.suffix == CHECKPOINTS_SUFFIX:
             continue
         if path.is_dir():
             yield from _files_in(path, above | {folder.resolve()})
-        elif not _is_documentation(path):
+        elif not _is_documentation(path) and not is_model(path):
             yield path
 
 

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from rerank.base.characters import printable, without_penn_escapes
+
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"})
 _SPACE = re.compile(r"\s")
 
 
 def difference(found: Sequence[str], expected: Sequence[str]) -> str | None:
-    """The first difference, in words, or None. A bracket or a space equals its escape."""
+    """The first difference, in words, or None. A bracket, slash or space equals its escape."""
     if found == expected:
         return None
     for number, (word, other) in enumerate(zip(found, expected, strict=False), 1):
@@ -19,4 +21,5 @@ def difference(found: Sequence[str], expected: Sequence[str]) -> str | None:
 
 
 def _escaped(word: str) -> str:
-    return _SPACE.sub("_", unicodedata.normalize("NFC", word)).translate(_ESCAPES)
+    word = without_penn_escapes(unicodedata.normalize("NFC", word))
+    return printable(_SPACE.sub("_", word)).translate(_ESCAPES)

@@ -1,0 +1,110 @@
+"""The spaCy component, and that being installed changes nothing for those who do not add it."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+from nltk import Tree
+
+spacy = pytest.importorskip("spacy")
+Doc, DocBin = spacy.tokens.Doc, spacy.tokens.DocBin
+TEXT = "I ate pizza with cheese. Kim saw the old dogs. We opened a gate."
+
+
+@pytest.fixture(scope="module")
+def nlp(model_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rerank", config={"model": str(model_path)})
+    return nlp
+
+
+def parses(doc):
+    return [
+        (sentence._.parse_string, [(span.label_, span.text) for span in sentence._.constituents])
+        for sentence in doc.sents
+    ]
+
+
+@pytest.mark.parametrize("before", [[], ["sentencizer"]])
+def test_trees_and_spans(model_path, before):
+    nlp = spacy.blank("en")
+    for name in before:
+        nlp.add_pipe(name)
+    nlp.add_pipe("rerank", config={"model": str(model_path)})
+    text = "\n I ate  pizza (with cheese).\n\nThe well-fed dogs don't bark.\n"
+    doc = Doc(nlp.vocab).from_bytes(nlp(text).to_bytes())
+
+    assert [token.text for token in doc] == [token.text for token in nlp.tokenizer(text)]
+    first, second = list(doc.sents)[:2]
+    assert first._.tree.leaves() == ["I", "ate", "pizza", "-LRB-", "with", "cheese", "-RRB-", "."]
+    assert Tree.fromstring(second._.parse_string) == second._.tree
+    phrases = [phrase for phrase in second._.tree.subtrees() if phrase.height() > 2][1:]
+    spans = [(span.label_, [token.text for token in span]) for span in second._.constituents]
+    assert spans == [(phrase.label(), phrase.leaves()) for phrase in phrases]
+    assert len(doc.spans["constituents"].attrs["scores"]) == len(doc.spans["constituents"])
+    assert [len(nlp(blank).spans["constituents"]) for blank in ("", " \n")] == [0, 0]
+    with pytest.raises(ValueError, match="not a sentence"):
+        _ = doc[1:3]._.tree
+
+
+def test_a_parse_stays_with_its_sentence(nlp):
+    doc = nlp(TEXT)
+    expected = parses(doc)
+    cut = [sentence.as_doc(copy_user_data=True) for sentence in doc.sents]
+    assert [parses(one)[0] for one in cut] == expected
+    assert parses(Doc.from_docs(cut[::-1])) == expected[::-1]
+    assert parses(Doc.from_docs([doc, nlp(TEXT)])) == expected * 2
+    saved = DocBin(docs=[doc], store_user_data=True).to_bytes()
+    assert parses(next(DocBin().from_bytes(saved).get_docs(spacy.blank("en").vocab))) == expected
+    doc.spans["constituents"] = sorted(doc.spans["constituents"], key=len)
+    assert parses(doc) == expected
+
+
+def test_a_parse_that_no_longer_fits_is_absent_with_the_true_reason(nlp):
+    doc = nlp(TEXT)
+    expected = parses(doc)
+    for bare in (next(DocBin(docs=[doc]).get_docs(nlp.vocab)), doc[:6].as_doc()):
+        with pytest.raises(ValueError, match="without its user data"):
+            parses(bare)
+    with doc.retokenize() as retokeniser:
+        retokeniser.merge(doc[2:4])
+    first, second, _ = doc.sents
+    with pytest.raises(ValueError, match="tokens have changed"):
+        _ = first._.tree
+    assert [(span.label_, span.text) for span in second._.constituents] == expected[1][1]
+    assert "pizza_with" in parses(nlp(doc))[0][0]
+
+
+def run_program(folder, body, *arguments):
+    (folder / "program.py").write_text(f"import sys, spacy\nif __name__ == '__main__':{body}")
+    return subprocess.check_output([sys.executable, folder / "program.py", *arguments], text=True)
+
+
+def test_spawned_processes_work_with_and_without_the_component(tmp_path, model_path):
+    body = """
+    import multiprocessing
+    multiprocessing.set_start_method("spawn")
+    nlp = spacy.blank("en")
+    print(spacy.tokens.underscore.Underscore.get_state(), "numba" in sys.modules)
+    nlp.add_pipe("rerank", config={"model": sys.argv[1]})
+    print(*(doc[:]._.tree.leaves()[0] for doc in nlp.pipe(["I ate.", "We ate."], n_process=2, batch_size=1)))
+"""
+    assert run_program(tmp_path, body, model_path) == "({}, {}, {}) False\nI We\n"
+
+
+@pytest.mark.skipif(not find_spec("benepar"), reason="needs the benepar package")
+def test_benepar_imports_and_keeps_its_own_documents(tmp_path, model_path):
+    body = """
+    nlp = spacy.blank("en")
+    import benepar
+    other = spacy.blank("en")
+    print(spacy.tokens.Span.get_extension("parse_string")[2].__module__.split(".")[0])
+    nlp.add_pipe("rerank", config={"model": sys.argv[1]})
+    print(nlp("I ate.")[:]._.parse_string[:4])
+    try:
+        other("I ate.")[:]._.parse_string
+    except Exception as error:
+        print("BeneparComponent" in str(error))
+"""
+    assert run_program(tmp_path, body, model_path).split() == ["benepar", "(TOP", "True"]
