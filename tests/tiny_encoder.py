@@ -17,7 +17,9 @@ def save_tiny_encoder(folder, kind="bert", seed=0):
     text = [" ".join(tree.words) for tree in toy_treebank(80)]
     tokenizer = empty().train_new_from_iterator([text], 400, show_progress=False)
     torch.manual_seed(seed)
-    settings = config(vocab_size=1000, max_position_embeddings=WINDOW + 2, **SMALL)
-    transformers.AutoModel.from_config(settings).save_pretrained(folder)
+    settings = config(vocab_size=1000, max_position_embeddings=WINDOW + 2, type_vocab_size=1, **SMALL)
+    model = transformers.AutoModel.from_config(settings)
+    torch.nn.init.zeros_(model.embeddings.token_type_embeddings.weight)  # as in RoBERTa: the bytes of a bias
+    model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -13,8 +13,10 @@ Adapter = dict[str, np.ndarray]  # int8 down (rank, inputs) and up (outputs, ran
 
 
 def digest(weights: np.ndarray) -> str:
-    """Names a tensor by its values, which stay the same however a folder was saved."""
-    return hashlib.sha256(np.ascontiguousarray(weights, "<f4").data).hexdigest()[:32]
+    """Names a tensor by its shape and values, which stay the same however a folder was saved."""
+    total = hashlib.sha256(repr(weights.shape).encode())
+    total.update(np.ascontiguousarray(weights, "<f4").data)
+    return total.hexdigest()[:32]
 
 
 @dataclass(frozen=True, eq=False)

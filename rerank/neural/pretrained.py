@@ -56,8 +56,7 @@ def load_pretrained(name: str, adapters_only: bool = False) -> Pretrained:
         raise InputError(f"{name}: not an encoder that rerank can use: {cause}") from None
     if not adapters_only:
         return pretrained
-    revision = None if is_folder else pretrained.model.config._commit_hash
-    weights = PublicWeights(str(Path(name).resolve()) if is_folder else name, revision)
+    weights = PublicWeights.named(name)
     weights.open([source for source, _ in pretrained.blueprint.sources.values()])  # as parsing will
     return pretrained._replace(weights=weights)
 

@@ -19,6 +19,13 @@ class PublicWeights(NamedTuple):
     name: str  # on the hub, or a folder's absolute path
     revision: str | None
 
+    @classmethod
+    def named(cls, name: str) -> "PublicWeights":
+        """A folder, or the hub's present revision, since its owner may later replace the weights."""
+        if os.path.isdir(name):
+            return cls(os.path.realpath(name), None)
+        return cls(name, cls(name, None)._download().parent.name)
+
     def open(self, digests: Collection[str]) -> Callable[[str], np.ndarray]:
         """What gives the tensor for each of these digests. All of them are checked first."""
         from safetensors import SafetensorError, safe_open

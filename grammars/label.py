@@ -1,0 +1,52 @@
+"""Has a teacher label text for a small model, a piece at a time. Run it again to go on after a stop."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+import rerank
+from rerank.base.outputs import atomic_output
+from rerank.checkpoints import fingerprint
+from rerank.formats.records import Selection
+from rerank.formats.writers import WRITERS
+from rerank.grammars.sources import Sources
+from rerank.grammars.unlabelled_text import biomedical_text, english_text
+from rerank.text.sentence import Sentence
+
+SENTENCES_A_PIECE = 5000
+KEPT_PARSES = 5  # with their probabilities, so that a student can learn the teacher's doubts too
+
+
+def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, jobs: int | None) -> None:
+    """A piece is our JSON, named by its place and by a hash of its sentences and its teacher."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, start in enumerate(tqdm(range(0, len(sentences), SENTENCES_A_PIECE), disable=None)):
+        some = sentences[start : start + SENTENCES_A_PIECE]
+        path = folder / f"{number:04}.{fingerprint((teacher.card, some), ())}.jsonl.gz"
+        if not path.exists():
+            results = teacher.parse_many(map(Sentence.of, some), jobs, n=KEPT_PARSES)
+            with atomic_output(path) as stream:
+                WRITERS["json"].write([list(results)], stream, Selection(KEPT_PARSES))
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("student", choices=("english", "biomedical"))
+    options.add_argument("--teacher", required=True, help="a model file or a shipped name")
+    options.add_argument("--text", type=Path, required=True, help="a folder of NAME.txt.xz files")
+    Sources.add_arguments(options)
+    options.add_argument("-j", "--jobs", type=int, help="cores to use (default: all)")
+    args = options.parse_args()
+    teacher, held_out = rerank.load(args.teacher), Sources(args.treebanks, args.corpora, args.work).held_out
+    if args.student == "english":
+        sentences = english_text(args.text, args.corpora, teacher.tokeniser, held_out)
+    else:
+        sentences = biomedical_text(args.text, teacher.tokeniser, held_out)
+    print(f"{len(sentences):,} sentences, {sum(map(len, sentences)):,} tokens", flush=True)
+    label(teacher, sentences, args.work / f"{args.student}-labels", args.jobs)
+
+
+if __name__ == "__main__":
+    main()

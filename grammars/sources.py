@@ -1,0 +1,66 @@
+"""The public data behind the shipped models: where it lies, and whom to credit."""
+
+import argparse
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import rerank
+from rerank.base.outputs import atomic_output
+from rerank.grammars.dependency_trees import agreeing_trees, read_conllu
+from rerank.grammars.english_trees import english_trees
+from rerank.grammars.held_out import HeldOut
+from rerank.trees.brackets import write_tree
+from rerank.trees.flat import FlatTree
+from rerank.trees.interop import load_trees
+
+CRAFT_STRIDE = 4  # the English models keep one of its trees in so many
+CRAFT = "CRAFT, University of Colorado (Verspoor et al. 2012; Cohen et al. 2017), CC BY 3.0"
+ENGLISH = [
+    "MASC, American National Corpus (Ide et al. 2008), CC BY 3.0 US",
+    "GUM, Georgetown University (Zeldes 2017), annotations CC BY 4.0, texts CC BY or CC BY-SA",
+    CRAFT,
+    "model-labelled trees that agree with UD English EWT 2.15 (Silveira et al. 2014), CC BY-SA 4.0",
+]
+
+
+@dataclass
+class Sources:
+    """Dev and test sets are read so that their sentences can be kept out of the rest."""
+
+    treebanks: Path
+    corpora: Path
+    work: Path
+
+    @staticmethod
+    def add_arguments(options: argparse.ArgumentParser) -> None:
+        layout = "a folder of the folders craft, ewt, gum, masc, masc-more and mctb"
+        options.add_argument("--treebanks", type=Path, required=True, help=layout)
+        options.add_argument("--corpora", type=Path, required=True, help="the corpora folder of nltk_data")
+        options.add_argument("--work", type=Path, required=True, help="a folder for what is made on the way")
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        parts = [f"{name}/{part}.mrg" for name in ("masc-more", "mctb", "craft") for part in ("dev", "test")]
+        trees = load_trees([*(self.treebanks / part for part in parts), self.corpora / "treebank/combined"])
+        ewt = [read_conllu(self.treebanks / f"ewt/{part}.conllu.gz") for part in ("dev", "test")]
+        return HeldOut(each.words for source in (trees, *ewt) for each in source)
+
+    def craft(self, part: str) -> list[FlatTree]:
+        return load_trees(self.treebanks / "craft" / ("train.mrg.gz" if part == "train" else f"{part}.mrg"))
+
+    def english(self) -> list[FlatTree]:
+        gold = load_trees([self.treebanks / name for name in ("masc", "masc-more/train.mrg.gz", "gum")])
+        trees = english_trees([*gold, *self.craft("train")[::CRAFT_STRIDE], *self._ewt()])
+        return [tree for tree in trees if not self.held_out.has(tree.words)]
+
+    def english_dev(self) -> list[FlatTree]:
+        return english_trees(load_trees(self.treebanks / "masc-more/dev.mrg"))
+
+    def _ewt(self) -> list[FlatTree]:
+        if not (path := self.work / "ewt.mrg").exists():
+            self.work.mkdir(parents=True, exist_ok=True)
+            trees = agreeing_trees(rerank.load(), read_conllu(self.treebanks / "ewt/train.conllu.gz"))
+            with atomic_output(path) as stream:
+                stream.writelines(write_tree(tree) + "\n" for tree in trees)
+        return load_trees(path)
