@@ -41,7 +41,12 @@ class Graph:
         options.enable_cpu_mem_arena = keeps_memory
         options.log_severity_level = 4  # faults reach the user as exceptions
         self._model = model
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            model,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers={"GatherSliceToSplitFusion"},  # in older versions it breaks the tree model
+        )
 
     def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
         return self._session.run(None, inputs)
