@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +67,8 @@ def checkpoints_beside(output: PathLike | None, run: str) -> Iterator[Checkpoint
     if output is None or is_stream(output):
         yield Checkpoints()
         return
-    for twin in count():
-        folder = Path(f"{output}{CHECKPOINTS_SUFFIX}", f"{run}.{twin}")
+    runs = Path(f"{output}{CHECKPOINTS_SUFFIX}")
+    for folder in chain(sorted(runs.glob(f"{run}.*")), (runs / f"{run}.{twin}" for twin in count())):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         lock = FileLock(folder / "lock")
         with suppress(Timeout):
@@ -80,4 +80,4 @@ def checkpoints_beside(output: PathLike | None, run: str) -> Iterator[Checkpoint
         lock.release()
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):  # another run's steps are still there
-        folder.parent.rmdir()
+        runs.rmdir()

@@ -30,6 +30,7 @@ from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
 from rerank.text.given import TooLong, as_sentence, is_missing, is_ordered_collection
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
+from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.flat import FOREIGN, NBest
 from rerank.trees.interop import as_flat, as_items
@@ -104,6 +105,8 @@ class Parser:
         if not is_ordered_collection(sentences):
             hint = "; for running text use parse_text" if isinstance(sentences, str) else ""
             raise InputError(f"parse_many takes a list of sentences, not {type(sentences).__name__}{hint}")
+        if executor is not None and not hasattr(executor, "submit"):
+            raise InputError(f"the executor must be a concurrent.futures.Executor, not {executor!r}")
         remaining = (self._sentence_at(position, sentence) for position, sentence in enumerate(sentences))
         size = SENTENCES_A_BATCH if executor is None else SENTENCES_A_TASK
         batches = iter(lambda: list(islice(remaining, size)), [])
@@ -155,6 +158,10 @@ class Parser:
     @property
     def tags(self) -> tuple[str, ...]:
         return self._search.first_stage.backbone.tags
+
+    @property
+    def tagset(self) -> Tagset:
+        return Tagset(frozenset(self.tags), self._search.first_stage.lexicon.has_word)
 
     @property
     def labels(self) -> tuple[str, ...]:

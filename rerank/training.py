@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.training_steps import Steps
 from rerank.trees.flat import FlatTree, join_trees
-from rerank.trees.interop import is_path, load_trees
+from rerank.trees.interop import load_trees
 from rerank.unlabelled import Text, check_teacher, read_unlabelled
 
 MIN_TREES = 3
@@ -65,8 +66,8 @@ def train(
     """
     parts, jobs = _parts(preset, encoder, tree_model), job_count(jobs)
     _check_fitting(learner, seed)
-    if epochs is not None and epochs < 1:
-        raise InputError(f"the network needs at least one epoch, not {epochs}")
+    if epochs is not None and not (isinstance(epochs, Integral) and epochs >= 1):
+        raise InputError(f"the network needs at least one epoch, and a whole number, not {epochs!r}")
     if epochs is not None and not parts.network:
         raise InputError(f"the {preset} preset has no network, so it takes no epochs")
     if adapters_only and not parts.encoder:
@@ -74,8 +75,9 @@ def train(
     if teacher is not None and unlabelled is None:
         raise InputError("a teacher needs unlabelled text to label")
     if output is not None:
-        taught_by = [] if teacher is None or isinstance(teacher, Parser) else [model_path(teacher)]
-        check_model_output(output, [*filter(is_path, (trees, dev)), *taught_by])  # type: ignore[list-item]
+        check_model_output(
+            output, [] if teacher is None or isinstance(teacher, Parser) else [model_path(teacher)]
+        )
     tokeniser, training, tuning = _treebank(trees, dev)
     if teacher is not None:
         teacher = teacher if isinstance(teacher, Parser) else load(teacher)
@@ -166,8 +168,8 @@ def _check_choice(kind: str, choice: str, known: Iterable[str]) -> None:
 
 def _check_fitting(learner: str, seed: int) -> None:
     _check_choice("learner", learner, LEARNERS)
-    if seed < 0:
-        raise InputError(f"the seed must be 0 or more, not {seed}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed!r}")
 
 
 def spelled(tree: FlatTree) -> FlatTree:

@@ -18,6 +18,7 @@ from rerank.checkpoints import Checkpoints, State, fingerprint
 from rerank.parser import Parser
 from rerank.text.readers import SentenceReader
 from rerank.text.sentence import Sentence
+from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 from rerank.trees.flat import LABEL, FlatTree, join_trees
 
@@ -43,7 +44,7 @@ class TextFile:
     def sentences(self, tokeniser: Tokeniser) -> Iterator[Sentence]:
         if self.kind not in KINDS:
             raise InputError(f"unknown kind of text {self.kind!r}: choose from {', '.join(KINDS)}")
-        batches = SentenceReader(tokeniser, (), self.warn, self.encoding).read(self.path, self.kind)
+        batches = SentenceReader(tokeniser, Tagset(), self.warn, self.encoding).read(self.path, self.kind)
         for number, sentence in enumerate(each for batch in batches for each in batch if each.tokens):
             if number == 0 and _TREE.match(" ".join(sentence.tokens)):
                 raise InputError(f"{display_name(self.path)}: it holds trees, and unlabelled text is wanted")

@@ -35,7 +35,17 @@ def test_the_gaps_in_a_column_give_empty_results_in_their_places(parser):
 
 @pytest.mark.parametrize(
     "wrong",
-    [3, 2.5, b"I ate", {"I": "ate"}, {"I", "ate"}, ["I", None], [["I"]], ["Dogs bark.", "Cats purr."]],
+    [
+        3,
+        np.array("a"),
+        2.5,
+        b"I ate",
+        {"I": "ate"},
+        {"I", "ate"},
+        ["I", None],
+        [["I"]],
+        ["Dogs bark.", "Cats purr."],
+    ],
 )
 def test_other_types_are_refused_with_their_position(parser, wrong):
     with pytest.raises(InputError):
@@ -51,10 +61,24 @@ def test_many_sentences_must_be_a_list(parser, wrong):
 
 
 def test_whole_sentences_are_told_from_tokens_with_spaces(parser):
-    for sentences in (["Dogs bark."], ["Hello.", "How are you?"], ["dogs bark", "cats purr"]):
+    for sentences in (
+        ["Dogs bark."],
+        ["Hello.", "How are you?"],
+        ["Dogs bark", "Cats purr"],
+        ["Hello.", "Thanks.", "I ate pizza."],
+    ):
         with pytest.raises(InputError, match=r"token \d is .* use parse_many"):
             parser.parse(sentences)
-    for tokens in (["New York", "sleeps"], ["Acme Inc.", "fell"], ["See", "Li et al.", "."], ["1 000"]):
+    for tokens in (
+        ["New York", "sleeps"],
+        ["Acme Inc.", "fell"],
+        ["See", "Li et al.", "."],
+        ["1 000"],
+        ["New York", "Los Angeles"],
+        ["10 a.m.", "."],
+        [". . ."],
+        ["học sinh", "đi học"],
+    ):
         assert parser.parse(tokens).tokens == tokens
 
 

@@ -125,9 +125,11 @@ def shell(line):
     )
 
 
-@pytest.mark.parametrize("line", ["-o a.txt < a.txt", "a.txt >> a.txt"])
+@pytest.mark.parametrize(
+    "line", ["parse -o a.txt < a.txt", "parse a.txt >> a.txt", "train bank -o - >> bank/a.mrg"]
+)
 def test_a_redirected_file_is_an_input_too(folder, line):
-    before, (status, _, (message,)) = folder(), shell(f"rerank parse -m m.model {line}")
+    before, (status, _, (message,)) = folder(), shell(f"rerank {line}")
     assert status == 1 and "is also read" in message and folder() == before
 
 

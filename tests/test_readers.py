@@ -5,6 +5,7 @@ import pytest
 from rerank.base.errors import InputError
 from rerank.text.decoding import line_batches
 from rerank.text.readers import SentenceReader
+from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 
 
@@ -12,7 +13,12 @@ from rerank.text.tokeniser import Tokeniser
 def read(tmp_path):
     def read(content, kind, encoding="utf-8", name="in.txt"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        reader = SentenceReader(Tokeniser(), {"NN", "SYM", "-LRB-"}, read.warnings.append, encoding)
+        reader = SentenceReader(
+            Tokeniser(),
+            Tagset({"NN", "SYM", "-LRB-"}, {"dog", "and", "or", "I"}.__contains__),
+            read.warnings.append,
+            encoding,
+        )
         return [sentence for batch in reader.read(tmp_path / name, kind) for sentence in batch]
 
     read.warnings = []
@@ -83,7 +89,22 @@ def test_broken_sgml_loses_no_sentence_silently(read):
 
 @pytest.mark.parametrize(
     "token",
-    ["1/2", "and/or", "TCP/IP", "km/h", "mRNA/DNA", "9/11/2001", "http://a.b/c", "I/O", r"1\/2", r"A\/NN"],
+    [
+        "1/2",
+        "and/or",
+        "TCP/IP",
+        "km/h",
+        "mRNA/DNA",
+        "9/11/2001",
+        "http://a.b/c",
+        "I/O",
+        "I/II",
+        "trypsin/EDTA",
+        "and/OR",
+        "DVD/CD-ROM",
+        r"1\/2",
+        r"A\/NN",
+    ],
 )
 def test_a_tagged_token_loses_nothing_but_a_tag(read, token):
     bare, alone, tagged = read(f"dog/NN ate {token}\n{token}\n{token}/NN\n", "tagged")
@@ -92,17 +113,23 @@ def test_a_tagged_token_loses_nothing_but_a_tag(read, token):
 
 
 def test_the_tags_of_other_schemes_are_taken_off(read):
-    (sentence,) = read(r"Dogs/NOUN -/HYPH US/NN-TL \/SYM ran", "tagged")
-    assert (sentence.tokens, sentence.tags) == (["Dogs", "-", "US", "\\", "ran"], {3: "SYM"})
+    (sentence,) = read(r"Dogs/NOUN -/HYPH dog/NN-TL \/SYM ran", "tagged")
+    assert (sentence.tokens, sentence.tags) == (["Dogs", "-", "dog", "\\", "ran"], {3: "SYM"})
 
 
 @pytest.mark.parametrize(
     "text",
-    ["Dogs\tNNS\nbark\tVBP\n.\t.\n\n", "Dogs NNS NNP\nbark VBP\n---\n", "# text = A\n1\tA\ta\tDET\tDT\n"],
+    [
+        "Dogs\tNNS\nbark\tVBP\n.\t.\n\n",
+        "Der\tART\nHund\tnn\n",
+        "Dogs NNS NNP\nbark VBP\n---\n",
+        "# text = A\n1\tA\ta\tDET\tDT\n",
+    ],
 )
 def test_columns_of_words_and_tags_are_refused_by_name(read, text):
     with pytest.raises(InputError, match="in.txt:1: words and tags are in columns.*Berkeley"):
         read(text, "tagged")
+    assert tokens(read("Buy CD", "tagged")) == [["Buy", "CD"]]
     assert tokens(read("Go .\nStop\t.\na/NN\tNN\n", "tagged")) == [["Go", "."], ["Stop", "."], ["a", "NN"]]
 
 

@@ -73,6 +73,8 @@ def test_a_parse_that_no_longer_fits_is_absent_with_the_true_reason(nlp):
     with pytest.raises(ValueError, match="tokens have changed"):
         _ = first._.tree
     assert [(span.label_, span.text) for span in second._.constituents] == expected[1][1]
+    with pytest.raises(ValueError, match="was not parsed, or its boundaries have changed"):
+        parses(Doc.from_docs([nlp(TEXT), nlp.make_doc("Go")]))
     assert "pizza_with" in parses(nlp(doc))[0][0]
 
 
@@ -108,3 +110,11 @@ def test_benepar_imports_and_keeps_its_own_documents(tmp_path, model_path):
         print("BeneparComponent" in str(error))
 """
     assert run_program(tmp_path, body, model_path).split() == ["benepar", "(TOP", "True"]
+
+
+def test_run_on_prose_is_cut_by_spacys_count_of_tokens_and_a_flat_tree_is_reported(nlp, monkeypatch):
+    monkeypatch.setattr(nlp.get_pipe("rerank").parser.tokeniser, "longest", 30)
+    lengths = [len(sentence) for sentence in nlp("the well-fed dogs ate and " * 6).sents]
+    assert len(lengths) == 2 and max(lengths) <= 30
+    with pytest.warns(UserWarning, match="501 tokens.* flat fallback tree"):
+        nlp(Doc(nlp.vocab, ["dogs"] * 501, sent_starts=[True] + [False] * 500))

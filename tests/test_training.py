@@ -4,6 +4,7 @@ import json
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -316,3 +317,15 @@ def test_two_runs_on_one_output_keep_out_of_each_others_way(tmp_path):
 def test_options_of_other_presets_are_refused(option):
     with pytest.raises(InputError, match="the pcfg preset has no"):
         rerank.train(TREES, preset="pcfg", **option)
+
+
+def test_the_second_of_two_runs_resumes_after_the_first_has_finished(tmp_path):
+    with (
+        checkpoints_beside(tmp_path / "model", "run"),
+        suppress(KeyboardInterrupt),
+        checkpoints_beside(tmp_path / "model", "run") as second,
+    ):
+        second.put("step", {"done": 1})
+        raise KeyboardInterrupt
+    with checkpoints_beside(tmp_path / "model", "run") as again:
+        assert again.get("step") == {"done": 1}

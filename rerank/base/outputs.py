@@ -25,6 +25,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
             if _identity(source, 0) == written:
                 name = "<stdout>" if path == "-" else path
                 raise InputError(f"{name}: cannot write here: it is also read, as {display_name(source)}")
+    if path != "-" and _descriptor(path) is not None and not os.path.exists(path):
+        raise InputError(f"{path}: cannot write here: it is not open")
     if not is_stream(path):
         _create_beside(path).unlink()
 

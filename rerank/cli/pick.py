@@ -45,6 +45,9 @@ def _pick(parser: "Parser", record: "ListRecord") -> "Result":
     from rerank.formats.result import Result
 
     if record.nbest is None:
-        say(f"{record.place}: sentence {record.sentence.number} has no candidates, so its record is empty")
+        if record.failed:
+            say(
+                f"{record.place}: sentence {record.sentence.number} has no candidates, so its record is empty"
+            )
         return Result(record.sentence, "empty")
     return replace(parser.rerank(record.nbest, record.sentence), status=record.status)

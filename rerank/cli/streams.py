@@ -37,7 +37,7 @@ class TextInput:
 
         self._paths, self._kind = args.files or ["-"], args.input
         self._size = SENTENCES_A_TASK if getattr(args, "scheduler", None) else SENTENCES_A_BATCH
-        self._reader = SentenceReader(parser.tokeniser, frozenset(parser.tags), say, args.encoding)
+        self._reader = SentenceReader(parser.tokeniser, parser.tagset, say, args.encoding)
 
     def __iter__(self) -> Iterator[list["Sentence"]]:
         for path in self._paths:

@@ -95,12 +95,12 @@ def run(args: argparse.Namespace) -> None:
 
     from rerank import cluster, training
     from rerank.formats.model_file import check_model_output
+    from rerank.trees.treebank import treebank_files
     from rerank.unlabelled import TextFile
 
-    inputs = [*args.treebanks, args.dev, args.nbest, args.dev_nbest, *(args.unlabelled or ())]
-    check_model_output(
-        args.output, [*filter(None, inputs), *([model_path(args.teacher)] if args.teacher else [])]
-    )
+    paths = [*args.treebanks, args.dev, args.nbest, args.dev_nbest, *(args.unlabelled or ())]
+    inputs = [file for path in filter(None, paths) for file in treebank_files(path)]
+    check_model_output(args.output, [*inputs, *([model_path(args.teacher)] if args.teacher else [])])
     options = {"seed": args.seed, "learner": args.learner, "jobs": args.jobs, "progress": sys.stderr.isatty()}
     if args.nbest:
         parser = training.train_on_lists(args.treebanks, args.nbest, args.dev, args.dev_nbest, **options)

@@ -37,6 +37,7 @@ class Draft:
     tree_lines: list[int] = field(default_factory=list)
     scores: list[float | None] = field(default_factory=list)  # natural logs
     size: int = 0
+    failed: bool = False
 
     def add(self, line: int, tree: str, score: float | None) -> None:
         self.size += len(tree)
@@ -136,6 +137,7 @@ def _berkeley(lines: Lines) -> Iterator[Draft]:
         if score != -math.inf and not _FAILED_TREE.fullmatch(tree):
             draft.add(number, tree, score)
             draft.status = "ok"
+        draft.failed = not draft.trees
     if draft:
         yield draft
 

@@ -25,6 +25,7 @@ class ListRecord:
     sentence: Sentence  # with the tokens, offsets and id of the file, where it has them
     status: str  # "ok", "empty" or "fallback"
     place: str  # FILE:LINE
+    failed: bool = False  # the other parser had a sentence here, and found no tree
 
 
 def read_lists(path: PathLike) -> Iterator[ListRecord]:
@@ -51,7 +52,7 @@ def _lines(stream: TextIO) -> Lines:
 
 def _record(draft: Draft, place: str) -> ListRecord:
     if not draft.trees:
-        return ListRecord(None, Sentence([], [], id=draft.id), "empty", place)
+        return ListRecord(None, Sentence([], [], id=draft.id), "empty", place, draft.failed)
     try:
         batch = clean(scan_each(draft.trees))
         words = _shared_words(batch)

@@ -97,6 +97,9 @@ class Lexicon:
         index = self._context_of.get(context)
         return slice(0, 0) if index is None else slice(self.first_entry[index], self.first_entry[index + 1])
 
+    def has_word(self, word: str) -> bool:
+        return f"{_WORD_MARK} {word}" in self._context_of
+
     def known_classes(self, key: str) -> tuple[str, ...]:
         return tuple(context for context in self.classes(key) if context in self._context_of)
 

@@ -63,6 +63,10 @@ def _kept(span: Span) -> _Kept:
             "this Doc holds no parses: rerank has not run on it, or it was copied or saved without its user "
             "data (use DocBin(store_user_data=True) or as_doc(copy_user_data=True))"
         )
+    if span.doc.has_annotation("SENT_START") and (span.start, span.end) == (span.sent.start, span.sent.end):
+        raise ValueError(
+            "this sentence was not parsed, or its boundaries have changed since; run rerank on its Doc again"
+        )
     raise ValueError("this span is not a sentence that the rerank component has parsed; use doc.sents")
 
 

@@ -3,6 +3,8 @@
 spaCy imports this module whenever it builds any pipeline, so it does nothing until the component is added.
 """
 
+import warnings
+
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
@@ -38,6 +40,11 @@ class Component:
             tokens = words_of(sentence)
             offsets = [(token.idx, token.idx + len(token)) for token in tokens]
             result = self.parser.parse(Sentence([token.text for token in tokens], offsets))
+            if result.status == "fallback":
+                place = f"the sentence at token {sentence.start}"
+                warnings.warn(
+                    f"rerank gave {place} ({len(tokens)} tokens) a flat fallback tree", stacklevel=1
+                )
             phrases = result.constituents()
             keep_parse(sentence, str(result), [phrase[:3] for phrase in phrases])
             spans += [
@@ -49,7 +56,20 @@ class Component:
         return doc
 
     def _mark_sentences(self, doc: Doc) -> None:
+        from rerank.text.breaks import best_break
+
+        words = [token for token in doc if not token.is_space]
+        texts, offsets = [word.text for word in words], [(word.idx, word.idx + len(word)) for word in words]
         starts = {sentence.offsets[0][0] for sentence in self.parser.tokeniser.sentences(doc.text)}
+        first, longest = 0, self.parser.tokeniser.longest
+        for place, word in enumerate(
+            words
+        ):  # spaCy cuts more tokens than we do, so a piece may still not fit
+            if word.idx in starts:
+                first = place
+            elif place - first == longest:
+                first = best_break(texts, offsets, first, longest, ())
+                starts.add(words[first].idx)
         starts.discard(min(starts, default=0))  # leading space belongs to the first sentence
         for token in doc:
             token.is_sent_start = token.i == 0 or token.idx in starts

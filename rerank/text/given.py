@@ -1,6 +1,7 @@
 """The sentences that programs hand us: strings, lists of tokens, and the gaps in a table's column."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
@@ -8,6 +9,11 @@ from typing import Any
 from rerank.base.errors import InputError
 from rerank.text.sentence import LONGEST_LINE, Sentence
 from rerank.text.tokeniser import Tokeniser
+
+LONGEST_NAME = 4  # words, in one token
+_STOPPED = re.compile(
+    r"""(?:\w[?!]+|(?:^\w|\s(?![A-Z]))\w{3,}\.)["'”’)]*$"""
+)  # but not Acme Inc. or Li et al.
 
 
 class TooLong(InputError):
@@ -24,6 +30,7 @@ def is_missing(value: object) -> bool:
 def is_ordered_collection(value: object) -> bool:
     """A table is not one, since it would give the names of its columns."""
     unfit = isinstance(value, str | bytes | bytearray | Mapping | Set) or hasattr(value, "columns")
+    unfit |= getattr(value, "ndim", 1) == 0
     return not unfit and (
         isinstance(value, Iterable) or hasattr(value, "__len__") and hasattr(value, "__getitem__")
     )
@@ -49,13 +56,15 @@ def as_sentence(given: Any, tokeniser: Tokeniser) -> Sentence:
 
 def _check_not_sentences(tokens: list[str]) -> None:
     """A token may hold spaces, as `New York` does, so one or two such among plain tokens prove nothing."""
-    phrases = {place: token.split() for place, token in enumerate(tokens) if " " in token.strip()}
-    if 2 * len(phrases) < len(tokens):
+    spaced = {place: token.split() for place, token in enumerate(tokens) if " " in token.strip()}
+    stopped = (
+        sum(bool(_STOPPED.search(token)) for token in tokens if " " not in token.strip()) if spaced else 0
+    )
+    if 2 * (len(spaced) + stopped) < len(tokens):
         return
-    for place, words in phrases.items():
-        last = words[-1].rstrip("\"'”’)")
-        is_stopped = last.endswith(("?", "!")) or last.endswith(".") and not last[0].isupper()
-        if is_stopped or len(words) > 3 or len(phrases) == len(tokens) > 1:
+    for place, words in spaced.items():
+        is_prose = words[0][0].isupper() and words[-1].islower() and len(spaced) == len(tokens)
+        if _STOPPED.search(tokens[place]) or is_prose or len(words) > LONGEST_NAME:
             raise InputError(
                 f"token {place} is {tokens[place][:40]!r}, which looks like a whole sentence: "
                 "give one sentence's tokens, or use parse_many for several sentences"

@@ -1,7 +1,7 @@
 """The five kinds of input, each read as batches of the sentences that have arrived so far."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -10,7 +10,7 @@ from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name
 from rerank.text.decoding import line_batches, read_pieces
 from rerank.text.sentence import LONGEST_LINE, Sentence
-from rerank.text.tagged import are_columns, untag
+from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 
 _TOKEN = re.compile(r"[^ \t]+")
@@ -24,7 +24,7 @@ LONGEST_SGML_LINE = 10 * LONGEST_LINE  # it may hold many sentences
 @dataclass
 class SentenceReader:
     tokeniser: Tokeniser
-    tags: Collection[str]  # those that `tagged` input may use
+    tagset: Tagset  # for `tagged` input
     warn: Callable[[str], None]  # told of faults that do not stop the reading
     encoding: str = "utf-8"
     refused: int = field(default=0, init=False)  # sentences that were too long, and were read as empty
@@ -63,7 +63,7 @@ class SentenceReader:
         split = self.tokeniser.sentence if kind == "lines" else _split_tokens
         first = 1
         for lines in batches:
-            if kind == "tagged" and first == 1 and are_columns(lines, self.tags):
+            if kind == "tagged" and first == 1 and self.tagset.are_columns(lines):
                 raise InputError(
                     f"{name}:1: words and tags are in columns, as in Berkeley's word<TAB>tag input; "
                     "write a sentence on each line, as word/TAG word/TAG"
@@ -73,7 +73,7 @@ class SentenceReader:
             ]
             if kind == "tagged":
                 sentences = [
-                    untag(sentence, self.tags, partial(self._warn_once, f"{name}:{line}"))
+                    self.tagset.untag(sentence, partial(self._warn_once, f"{name}:{line}"))
                     for line, sentence in enumerate(sentences, first)
                 ]
             first += len(lines)
