@@ -11,7 +11,7 @@ from measuring import print_table
 
 import rerank
 from rerank.grammars.english_trees import english_trees
-from rerank.neural.training import Run, fetch_encoder, train_network
+from rerank.neural.training.runs import Run, fetch_encoder, train_network
 from rerank.text.spelling import spell
 from rerank.trees.interop import load_trees
 

@@ -16,11 +16,11 @@ import rerank
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.counts import Corpus
 from rerank.grammar.lexicon import Lexicon
-from rerank.grammar_training import Plan, first_stage_f1
 from rerank.presets import PRESETS
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.search.first_stage import FirstStage
-from rerank.training import spelled
+from rerank.training.entry import spelled
+from rerank.training.grammars import Plan, first_stage_f1
 from rerank.trees.interop import load_trees
 
 PASSES = {

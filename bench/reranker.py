@@ -27,9 +27,9 @@ from rerank.learn.calibration import calibration_error
 from rerank.learn.linear import LEARNERS, fit_tuned
 from rerank.learn.loglinear import fit_loglinear
 from rerank.learn.mlp import MLP
-from rerank.reranker import Reranker
-from rerank.reranker_training import Example, Extractor, Task, dense_rows, shared_columns, train_reranker
+from rerank.ranking.reranker import Reranker
 from rerank.scoring.pairing import pair_lists
+from rerank.training.reranker import Example, Extractor, Task, dense_rows, shared_columns, train_reranker
 from rerank.trees.flat import NBest
 
 EXCLUDED = 1e8  # a share of the penalty that holds a weight at 0

@@ -11,15 +11,16 @@ from measuring import milliseconds_each, print_table
 
 import rerank
 from rerank.learn.loglinear import fit_loglinear
-from rerank.reranker_training import Task, dense_rows
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.scoring.significance import paired_bootstrap
-from rerank.training import spelled
+from rerank.training.entry import spelled
+from rerank.training.reranker import Task, dense_rows
 from rerank.trees.flat import NBest
 from rerank.trees.interop import load_trees
 
 parser, dev = rerank.load(sys.argv[1]), list(map(spelled, load_trees(sys.argv[2])))
-stage, tree_model = parser.proposer.first_stage, parser.proposer.tree_model
+stage, scorers = parser.proposer.first_stage, {scorer.key: scorer for scorer in parser.proposer.scorers}
+tree_model = scorers.pop("tree_model", None)
 
 
 def counts_of(lists) -> np.ndarray:
@@ -37,7 +38,7 @@ examples = [(tree, parser.proposer.propose(tree.words)) for tree in dev]
 for _, nbest in examples:
     nbest.scores["sparse"] = parser.reranker.sparse_score(nbest)
 middle, unguided = len(dev) // 2, replace(stage, guide=None)
-dense = replace(parser.proposer, tree_model=None).columns
+dense = replace(parser.proposer, scorers=tuple(scorers.values())).columns
 counts = {
     "the grammar alone": counts_of(unguided.nbest(tree.words, 50) for tree in dev),
     "the network alone": counts_of(NBest.of([stage.guide.best_tree(tree.words)]) for tree in dev),

@@ -8,12 +8,12 @@ from tqdm import tqdm
 
 import rerank
 from rerank.base.outputs import atomic_output
-from rerank.checkpoints import fingerprint
-from rerank.formats.records import Selection
-from rerank.formats.writers import WRITERS
 from rerank.grammars.sources import Sources
 from rerank.grammars.unlabelled_text import biomedical_text, english_text
+from rerank.output.records import Selection
+from rerank.output.writers import WRITERS
 from rerank.text.sentence import Sentence
+from rerank.training.checkpoints import fingerprint
 
 SENTENCES_A_PIECE = 5000
 KEPT_PARSES = 5  # with their probabilities, so that a student can learn the teacher's doubts too

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rerank.base.errors import InputError
-    from rerank.formats.result import Parse, Result
     from rerank.parser import Parser, load
+    from rerank.result import Parse, Result
     from rerank.scoring.ceiling import oracle
     from rerank.scoring.evaluation import evaluate
     from rerank.training import train
@@ -18,9 +18,9 @@ __all__ = ["InputError", "Parse", "Parser", "Result", "evaluate", "load", "oracl
 
 _MODULES = {
     "InputError": "base.errors",
-    "Parse": "formats.result",
+    "Parse": "result",
     "Parser": "parser",
-    "Result": "formats.result",
+    "Result": "result",
     "evaluate": "scoring.evaluation",
     "load": "parser",
     "oracle": "scoring.ceiling",

@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -14,17 +13,16 @@ import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
-from rerank.base.forking import can_fork, forked_pool
-from rerank.base.parallel import executor_for, in_order, job_count, read_ahead
-from rerank.candidates import LIST_SIZE, Proposer
-from rerank.cluster import capacity, shared
 from rerank.features.extraction import FeatureFunction
 from rerank.formats.model_file import read_model, write_model
-from rerank.formats.result import Result
+from rerank.formats.model_names import DEFAULT_MODEL, model_path
 from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY
 from rerank.grammar.listing import rule_lines
-from rerank.model_names import DEFAULT_MODEL, model_path
-from rerank.reranker import Reranker
+from rerank.parallel.batches import in_batches, map_batches
+from rerank.parallel.ordering import job_count
+from rerank.ranking.proposer import LIST_SIZE, Proposer
+from rerank.ranking.reranker import Reranker
+from rerank.result import Result
 from rerank.search.constraints import Constraints, Labels
 from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
 from rerank.text.given import TooLong, as_sentence, is_missing, is_ordered_collection
@@ -37,9 +35,6 @@ from rerank.trees.interop import as_flat, as_items
 from rerank.trees.words import difference
 
 MAX_LIST_SIZE = 10_000
-SENTENCES_A_BATCH = 32
-SENTENCES_ALONE = 64  # parsed before any worker is started
-SENTENCES_A_TASK = 256  # on a cluster, where sending a task costs as much as parsing ten sentences
 
 SentenceLike = str | Iterable[str] | Sentence | float | None  # the last two stand for a missing one
 
@@ -108,8 +103,7 @@ class Parser:
         if executor is not None and not hasattr(executor, "submit"):
             raise InputError(f"the executor must be a concurrent.futures.Executor, not {executor!r}")
         remaining = (self._sentence_at(position, sentence) for position, sentence in enumerate(sentences))
-        size = SENTENCES_A_BATCH if executor is None else SENTENCES_A_TASK
-        batches = iter(lambda: list(islice(remaining, size)), [])
+        batches = in_batches(remaining, executor is not None)
         options, jobs = _Options(n, first_stage, beam).checked(), job_count(jobs)
         return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
 
@@ -261,34 +255,12 @@ class Parser:
         options: _Options,
         jobs: int,
         executor: Executor | None,
-        waits: bool,
+        may_wait: bool,
     ) -> Generator[list[Result], None, None]:
-        def explainable(results: list[Result]) -> list[Result]:
-            return [self._explainable(result, options.first_stage) for result in results]
-
-        batches, parsed = iter(batches), 0
-        # A short input is over before workers would have started. A long one loads the kernels for them.
-        while executor is None and (jobs == 1 or parsed < SENTENCES_ALONE):
-            if (batch := next(batches, None)) is None:
-                return
-            parsed += len(batch)
-            yield explainable(_parse_batch(self, batch, options))
-        with self._workers(jobs, executor) as (pool, parser):
-            ahead = 2 * capacity(pool, jobs)
-            futures = (pool.submit(_parse_batch, parser, batch, options) for batch in batches)
-            with closing(read_ahead(futures, ahead) if waits else futures) as source:
-                finished = (future.result() for future in source) if waits else in_order(source, ahead)
-                yield from map(explainable, finished)
-
-    @contextmanager
-    def _workers(self, jobs: int, executor: Executor | None) -> Iterator[tuple[Executor, Any]]:
-        """An executor, and what stands for this parser in its tasks."""
-        if executor is None and can_fork():
-            with forked_pool(jobs, self) as workers:
-                yield workers
-        else:
-            with executor_for(jobs, executor) as pool:
-                yield pool, shared(pool, self)
+        work = partial(_parse_batch, options=options)
+        with closing(map_batches(work, self, batches, jobs, executor, may_wait)) as finished:
+            for results in finished:
+                yield [self._explainable(result, options.first_stage) for result in results]
 
 
 def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> list[Result]:

@@ -4,6 +4,7 @@ import pytest
 from toy_english import toy_treebank
 
 import rerank
+from rerank.parallel import batches
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -35,9 +36,9 @@ def model_path(parser, tmp_path_factory):
 @pytest.fixture
 def workers_used(monkeypatch):
     """Starts workers after one sentence, and fails the test if none was ever started."""
-    started, start = [], rerank.Parser._workers
-    monkeypatch.setattr("rerank.parser.SENTENCES_ALONE", 1)
-    monkeypatch.setattr("rerank.parser.SENTENCES_A_BATCH", 2)
-    monkeypatch.setattr(rerank.Parser, "_workers", lambda *given: started.append(1) or start(*given))
+    started, start = [], batches._workers
+    monkeypatch.setattr(batches, "SENTENCES_ALONE", 1)
+    monkeypatch.setattr(batches, "SENTENCES_A_BATCH", 2)
+    monkeypatch.setattr(batches, "_workers", lambda *given: started.append(1) or start(*given))
     yield
     assert started

@@ -15,34 +15,39 @@ TOP_LEVEL = "top level"
 # Besides itself and `base`.
 STEPS = {
     "base": set(),
+    "parallel": set(),
     "trees": set(),
     "learn": set(),
     "text": set(),
     "scoring": {"trees"},
     "grammar": {"trees"},
     "search": {"trees", "grammar"},
-    "features": {"trees", "grammar", "neural"},
+    "features": {"trees", "grammar"},
     "neural": {"trees"},
+    "ranking": {"trees", "search", "features", "neural"},
     "formats": {"trees", "text"},
+    "output": {"trees", "text"},
 }
-# The faces use the top level for all that needs a model, and call readers, writers and scorers directly.
 MAY_IMPORT = STEPS | {
     TOP_LEVEL: set(STEPS),
-    "cli": {TOP_LEVEL, "text", "trees", "formats", "scoring"},
-    "integrations": {TOP_LEVEL, "text"},
+    "training": {TOP_LEVEL, *STEPS} - {"output"},
+    "cli": {TOP_LEVEL, "training", "parallel", "text", "trees", "ranking", "formats", "output", "scoring"},
+    "integrations": {TOP_LEVEL, "text", "ranking", "formats"},
 }
 PACKAGES = {path.parent.name for path in SOURCE.glob("*/*.py")}
 
 
 def imports(path):
-    """(line, full name) for everything that the file imports, inside functions too."""
+    """(line, full name) for all that the file imports, inside functions too, but not for types alone."""
     package = ".".join(path.parent.relative_to(ROOT).parts)
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+    module = ast.parse(path.read_text("utf-8"))
+    module.body = [node for node in module.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+    for node in ast.walk(module):
         if isinstance(node, ast.Import):
             yield from ((node.lineno, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from ((node.lineno, f"{module}.{alias.name}") for alias in node.names)
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((node.lineno, f"{source}.{alias.name}") for alias in node.names)
 
 
 def layer_of(name):
@@ -76,3 +81,19 @@ def test_setup_lists_every_package():
 
 def test_no_module_hides_a_public_name():
     assert not set(rerank.__all__) & {path.stem for path in SOURCE.iterdir()}
+
+
+def test_the_top_level_holds_only_what_users_hold():
+    names = {path.stem for path in SOURCE.glob("*.py")}
+    assert names == {"__init__", "__main__", "parser", "presets", "result", "unlabelled"}
+
+
+def test_only_the_training_of_networks_imports_torch():
+    users = {
+        path.parent for path in SOURCE.rglob("*.py") for _, name in imports(path) if name.startswith("torch")
+    }
+    assert users == {SOURCE / "neural/training"}
+
+
+def test_the_tests_mirror_the_packages():
+    assert {path.parent.name for path in ROOT.glob("tests/*/test_*.py")} == PACKAGES | {"grammars"}

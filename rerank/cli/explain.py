@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import rerank
-    from rerank.formats.explanation import explanation_record
-    from rerank.formats.records import Selection
-    from rerank.formats.writers import Writer
+    from rerank.output.explanation import explanation_record
+    from rerank.output.records import Selection
+    from rerank.output.writers import Writer
 
     check_files(args.files, args.model)
     parser = rerank.load(args.model)

@@ -8,7 +8,7 @@ from rerank.base.errors import InputError
 from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.messages import show
-from rerank.model_names import model_path
+from rerank.formats.model_names import model_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from rerank.model_names import DEFAULT_MODEL
+from rerank.formats.model_names import DEFAULT_MODEL
 
 # Spelled out here, so that `--help` need not import what implements them.
 LEARNERS = ("lbfgs", "l1", "sgd", "perceptron")

@@ -8,7 +8,7 @@ from typing import Any
 from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.messages import show
-from rerank.model_names import model_path
+from rerank.formats.model_names import model_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rerank.formats.oracle_plot import check_plot, draw_curve
+    from rerank.output.oracle_plot import check_plot, draw_curve
     from rerank.trees.treebank import treebank_files
 
     if args.gold == args.nbest == "-":

@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import rerank
-    from rerank.candidates import LIST_SIZE
-    from rerank.formats.records import Selection
-    from rerank.formats.writers import WRITERS
+    from rerank.output.records import Selection
+    from rerank.output.writers import WRITERS
+    from rerank.ranking.proposer import LIST_SIZE
 
     check_files(args.files, args.model, args.output)
     with ExitStack() as stack:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
         parser = rerank.load(args.model)
         text, executor = TextInput(args, parser), None
         if args.scheduler:
-            from rerank.cluster import connect
+            from rerank.parallel.cluster import connect
 
             executor = stack.enter_context(connect(args.scheduler))
         batches = parser.parse_batches(

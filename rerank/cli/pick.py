@@ -10,8 +10,8 @@ from rerank.cli.streams import check_files, open_output, reporting_fallbacks
 
 if TYPE_CHECKING:
     from rerank.formats.lists import ListRecord
-    from rerank.formats.result import Result
     from rerank.parser import Parser
+    from rerank.result import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import rerank
     from rerank.formats.lists import read_lists
-    from rerank.formats.records import Selection
-    from rerank.formats.writers import WRITERS
+    from rerank.output.records import Selection
+    from rerank.output.writers import WRITERS
 
     check_files([args.nbest], args.model, args.output)
     with open_output(args.output) as output:
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _pick(parser: "Parser", record: "ListRecord") -> "Result":
-    from rerank.formats.result import Result
+    from rerank.result import Result
 
     if record.nbest is None:
         if record.failed:

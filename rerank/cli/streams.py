@@ -12,11 +12,11 @@ from rerank.base.errors import InputError
 from rerank.base.files import display_name
 from rerank.base.outputs import atomic_output, check_output
 from rerank.cli.messages import say
-from rerank.model_names import model_path
+from rerank.formats.model_names import model_path
 
 if TYPE_CHECKING:
-    from rerank.formats.result import Result
     from rerank.parser import Parser
+    from rerank.result import Result
     from rerank.text.sentence import Sentence
 
 
@@ -32,18 +32,18 @@ class TextInput:
     """Small batches of sentences, none of which waits for input that has not arrived."""
 
     def __init__(self, args: argparse.Namespace, parser: "Parser") -> None:
-        from rerank.parser import SENTENCES_A_BATCH, SENTENCES_A_TASK
         from rerank.text.readers import SentenceReader
 
         self._paths, self._kind = args.files or ["-"], args.input
-        self._size = SENTENCES_A_TASK if getattr(args, "scheduler", None) else SENTENCES_A_BATCH
+        self._for_cluster = bool(getattr(args, "scheduler", None))
         self._reader = SentenceReader(parser.tokeniser, parser.tagset, say, args.encoding)
 
     def __iter__(self) -> Iterator[list["Sentence"]]:
+        from rerank.parallel.batches import in_batches
+
         for path in self._paths:
             for sentences in self._reader.read(path, self._kind):
-                for start in range(0, len(sentences), self._size):
-                    yield sentences[start : start + self._size]
+                yield from in_batches(sentences, self._for_cluster)
 
     @property
     def exit_status(self) -> int:

@@ -13,7 +13,7 @@ from rerank.cli.options import (
     text_encoding,
     whole_number,
 )
-from rerank.model_names import model_path
+from rerank.formats.model_names import model_path
 from rerank.presets import DEFAULT_PRESET, PRESETS
 
 
@@ -93,8 +93,9 @@ def run(args: argparse.Namespace) -> None:
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):
         args.usage_error("--dev-nbest goes with both --nbest and --dev")
 
-    from rerank import cluster, training
+    from rerank import training
     from rerank.formats.model_file import check_model_output
+    from rerank.parallel import cluster
     from rerank.trees.treebank import treebank_files
     from rerank.unlabelled import TextFile
 

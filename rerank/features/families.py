@@ -7,7 +7,7 @@ so that they run once for each distinct key in a list, however many candidates s
 from collections.abc import Iterable
 
 from rerank.base.errors import InputError
-from rerank.features import coordination, governors, rules, spans, words
+from rerank.features.templates import coordination, governors, rules, spans, words
 
 GROUPS = {
     spans.span_key: (spans.word_edges, spans.shape_edges, spans.paired_brackets),

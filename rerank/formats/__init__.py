@@ -1,1 +1,1 @@
-"""Reading and writing lists, records, pages and the model file."""
+"""What is read: n-best lists, and model files with their names."""

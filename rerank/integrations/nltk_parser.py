@@ -7,9 +7,9 @@ from nltk.parse.api import ParserI
 
 import rerank
 from rerank.base.files import PathLike
-from rerank.candidates import LIST_SIZE
-from rerank.model_names import DEFAULT_MODEL
+from rerank.formats.model_names import DEFAULT_MODEL
 from rerank.parser import Parser
+from rerank.ranking.proposer import LIST_SIZE
 
 
 class RerankParser(ParserI):

@@ -8,7 +8,7 @@ import warnings
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from rerank.model_names import DEFAULT_MODEL
+from rerank.formats.model_names import DEFAULT_MODEL
 
 SPANS_KEY = "constituents"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rerank.neural.chart import best_spans, open_spans, span_marginals
 from rerank.neural.encoder import LstmEncoder
-from rerank.neural.piece_encoder import PieceEncoder
+from rerank.neural.pretrained.piece_encoder import PieceEncoder
 from rerank.neural.runtime import Graph, refusing_damage
 from rerank.trees.binarise import PARTIAL_MARK
 from rerank.trees.flat import END, ROOT_LABEL, FlatTree

@@ -1,6 +1,7 @@
 """The language model over trees (Choe and Charniak 2016) at parsing time."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +13,8 @@ WORDS_AT_ONCE = 256  # each takes a score for every word that the model knows
 
 
 class TreeModel:
-    names = ("tree_model",)  # of its columns
+    key: ClassVar[str] = "tree_model"
+    names: ClassVar[Sequence[str]] = (key,)
 
     def __init__(self, symbols: TreeSymbols, size: int, step: Graph, word_head: Graph) -> None:
         self._symbols, self._size, self._step, self._word_head = symbols, size, step, word_head

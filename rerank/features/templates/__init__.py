@@ -1,0 +1,1 @@
+"""The feature families. Each says what fires at one node."""

@@ -1,0 +1,1 @@
+"""Training the networks with torch, and exporting them to ONNX."""

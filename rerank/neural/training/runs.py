@@ -1,0 +1,129 @@
+"""Training the networks. Importing this module does not import torch."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rerank.base.errors import InputError, require
+from rerank.base.outputs import atomic_output
+from rerank.neural.network import SpanNetwork
+from rerank.neural.training.batches import Examples
+from rerank.neural.training.feeds import FormFeed, PieceFeed
+from rerank.neural.tree_model import TreeModel
+from rerank.neural.vocabulary import Vocabulary
+from rerank.trees.flat import FlatTree
+
+if TYPE_CHECKING:
+    from rerank.neural.training.fitting import Fitter, Lessons, Loss
+    from rerank.neural.training.pretrained import Pretrained
+
+EPOCHS = 25
+TREE_MODEL_EPOCHS = 12
+FINE_TUNING_EPOCHS = (3, 6)  # fewest and most
+FINE_TUNING_WORDS = 1_500_000  # seen in all, within those limits
+BATCH_WORDS = (100, 8000)  # fewest and most
+BATCH_PIECES = (400, 800)
+CHECKPOINT_SECONDS = 120
+
+
+def require_torch(pretrained: bool = False) -> None:
+    require("train", "training a network", "torch", "onnx", *(("transformers", "onnxscript") * pretrained))
+
+
+def fetch_encoder(name: str, adapters_only: bool = False) -> "Pretrained":
+    from rerank.neural.training.pretrained import load_pretrained
+
+    return load_pretrained(name, adapters_only)
+
+
+def default_epochs(trees: Sequence[FlatTree], pretrained: bool) -> int:
+    fewest, most = FINE_TUNING_EPOCHS
+    wanted = round(FINE_TUNING_WORDS / sum(len(tree.words) for tree in trees))
+    return min(max(wanted, fewest), most) if pretrained else EPOCHS
+
+
+@dataclass(frozen=True)
+class Run:
+    """How to train: on a GPU if there is one, or else on `jobs` threads.
+
+    `checkpoint` is written every two minutes, and a run with the same trees, seed and epochs goes on from it.
+    `progress` is told the share of the run that is over, after each batch.
+    """
+
+    epochs: int
+    seed: int = 0
+    jobs: int = 1
+    checkpoint: Path | None = None
+    progress: Callable[[float], object] = lambda done: None
+
+    def fit(self, build: Callable[[], Any], lessons: "Lessons", loss: "Loss") -> Any:
+        """The module that `build` makes, trained."""
+        from rerank.neural.training.fitting import Fitter
+
+        with self._torch_settings():
+            fitter = Fitter(build(), lessons, loss, self.seed % 2**63, self.epochs)
+            if self.checkpoint and self.checkpoint.exists():
+                fitter.resume(self.checkpoint)
+            saved_at = time.monotonic()
+            for done in fitter.steps():
+                if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+                    self._save(fitter)
+                    saved_at = time.monotonic()
+                self.progress(done)
+            self._save(fitter)
+        return fitter.module.cpu()
+
+    def _save(self, fitter: "Fitter") -> None:
+        if self.checkpoint:
+            with atomic_output(self.checkpoint, "wb") as stream:
+                fitter.save(stream)
+
+    @contextmanager
+    def _torch_settings(self) -> Iterator[None]:
+        import torch
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self.jobs)
+        try:
+            with torch.random.fork_rng():
+                torch.manual_seed(self.seed % 2**63)
+                yield
+        except torch.OutOfMemoryError:
+            raise InputError(
+                "the GPU is out of memory; set CUDA_VISIBLE_DEVICES=-1 to train without it"
+            ) from None
+        finally:
+            torch.set_num_threads(threads)
+
+
+def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained | None" = None) -> SpanNetwork:
+    """The span network, on the pretrained encoder with adapters or else on a small new one."""
+    from rerank.neural.training.export import export_network
+    from rerank.neural.training.modules import LstmModule, SpanModule
+    from rerank.neural.training.piece_module import PieceModule
+    from rerank.neural.training.span_loss import span_loss
+
+    sentences = [tree.words for tree in trees]
+    if pretrained:
+        examples = Examples(trees, PieceFeed(pretrained.cutter, sentences), BATCH_PIECES)
+    else:
+        vocabulary = Vocabulary.of(word for words in sentences for word in words)
+        examples = Examples(trees, FormFeed(vocabulary, sentences), BATCH_WORDS)
+
+    def build() -> SpanModule:
+        encoder = PieceModule(pretrained) if pretrained else LstmModule(vocabulary)
+        return SpanModule(encoder, len(examples.chains), len(examples.tags))
+
+    return export_network(run.fit(build, examples, span_loss), examples)
+
+
+def train_tree_model(trees: Sequence[FlatTree], run: Run) -> TreeModel:
+    from rerank.neural.training.tree_export import export_tree_model
+    from rerank.neural.training.tree_module import TreeLessons, TreeModule, tree_model_loss
+
+    lessons = TreeLessons(trees)
+    module = run.fit(lambda: TreeModule(lessons.symbols), lessons, tree_model_loss)
+    return export_tree_model(module, lessons.symbols)

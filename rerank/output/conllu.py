@@ -1,0 +1,38 @@
+"""Results as unlabelled dependencies in CoNLL-U, by the head rules."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from rerank.output.records import Selection, record_name
+from rerank.trees.heads import dependencies
+
+if TYPE_CHECKING:
+    from rerank.result import Result
+
+_BREAKING_SPACE = re.compile(r"[^\S\u00a0\u2007\u202f]")
+
+
+def conllu_record(result: Result, number: int, show: Selection) -> str:
+    """A block for each parse. The format cannot hold an empty sentence, so `sent_id` skips its number."""
+    name = record_name(result, number)
+    forms = [_BREAKING_SPACE.sub("_", token) for token in result.tokens]
+    offsets = result.offsets
+    spaces = [" " * (left[1] < right[0]) for left, right in zip(offsets, offsets[1:], strict=False)] + [" "]
+    text = "".join(form + space for form, space in zip(forms, spaces, strict=False))[:-1]
+    lines = []
+    for rank, parse in enumerate(result.best(show.n, show.fuse), 1):
+        lines += [
+            f"# sent_id = {name}" + (f"-{rank}" if show.n > 1 else ""),
+            f"# text = {text}",
+            f"# status = {result.status}",
+            f"# probability = {parse.probability:.6g}",
+        ]
+        rows = zip(forms, parse.flat.tags, dependencies(parse.flat).tolist(), spaces, offsets, strict=True)
+        for index, (form, tag, head, space, (start, end)) in enumerate(rows, 1):
+            relation = "root" if head < 0 else "dep"
+            notes = ("" if space else "SpaceAfter=No|") + f"TokenRange={start}:{end}"
+            lines.append(f"{index}\t{form}\t_\t_\t{tag}\t_\t{head + 1}\t{relation}\t_\t{notes}")
+        lines.append("")
+    return "".join(line + "\n" for line in lines)

@@ -1,0 +1,94 @@
+"""One result as a record of text: `ptb`, `pretty`, `json` and `bllip`."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rerank.text.spelling import leaf
+from rerank.trees.flat import FlatTree, tag_mask
+
+if TYPE_CHECKING:
+    from rerank.result import Result
+
+# JSON allows these unescaped, but terminals obey some, and some readers take others for line ends.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which parses a record shows."""
+
+    n: int = 1
+    fuse: bool = False
+    reranked: bool = True
+
+
+def ptb_record(result: Result, number: int, show: Selection) -> str:
+    trees = "".join(f"{parse}\n" for parse in result.best(show.n, show.fuse))
+    return trees + "\n" if show.n > 1 or not trees else trees
+
+
+def pretty_record(result: Result, number: int, show: Selection) -> str:
+    return "".join(indented(parse.flat) + "\n" for parse in result.best(show.n, show.fuse)) + "\n"
+
+
+def indented(tree: FlatTree) -> str:
+    """A line for each phrase. Tags share the line of the phrase or the tag before them."""
+    parts: list[str] = []
+    depths: list[int] = []
+    depth, previous_depth = 0, -1
+    for (label, start, _, parent), is_tag in zip(tree.nodes.tolist(), tag_mask(tree.nodes), strict=True):
+        depth = depths[parent] + 1 if depths else 0
+        parts.append(")" * (previous_depth - depth))
+        if depths:
+            parts.append(" " if is_tag and depth >= previous_depth else "\n" + "  " * depth)
+        parts.append("(" + tree.names[label])
+        if is_tag:
+            word = tree.words[start]
+            parts.append(f" {word} )" if word.endswith("\\") else f" {word})")  # NLTK reads \) as an escape
+        depths.append(depth)
+        previous_depth = depth
+    return "".join(parts) + ")" * depth
+
+
+def json_record(result: Result, number: int, show: Selection) -> str:
+    record: dict[str, Any] = {} if result.sentence.id is None else {"id": result.sentence.id}
+    record.update(tokens=result.tokens, offsets=result.offsets, status=result.status)
+    record["parses"] = [
+        {
+            "tree": str(parse),
+            "score": _finite(parse.score),
+            "probability": _finite(parse.probability),
+            "logprob": _finite(parse.logprob),
+        }
+        for parse in result.best(show.n, show.fuse)
+    ]
+    record["constituents"] = [
+        {"label": label, "start": start, "end": end, "offsets": offsets, "confidence": round(confidence, 4)}
+        for label, start, end, offsets, confidence in result.constituents(show.fuse)
+    ]
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(record, ensure_ascii=False)) + "\n"
+
+
+def record_name(result: Result, number: int) -> str:
+    """The sentence's id or else its number, as one word with no bracket."""
+    return leaf(result.sentence.id or str(number))
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def bllip_record(result: Result, number: int, show: Selection) -> str:
+    """The layout of `best-parses -m 1` for a reranked list, and of `parseIt -N` for a first-stage list."""
+    parses = result.best(show.n, show.fuse)
+    name = f"{record_name(result, number)}{'' if parses else ':empty'}"
+    lines = [f"{len(parses)} {name}" if show.reranked else f"{len(parses)}\t{name}"]
+    for parse in parses:
+        bits = (_finite(parse.logprob) or 0.0) / math.log(2)
+        lines += [f"{parse.score:.6f} {bits:.6f}" if show.reranked else f"{bits:.6f}", str(parse)]
+    return "\n".join(lines) + ("\n" if show.reranked else "\n\n")

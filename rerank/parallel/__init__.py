@@ -1,0 +1,1 @@
+"""Batches of work, in order, over threads, forked processes or a Dask cluster."""

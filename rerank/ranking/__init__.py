@@ -1,0 +1,1 @@
+"""Choosing among candidates: the dense scorers, and the reranker that weighs them with the features."""

@@ -1,0 +1,132 @@
+"""The steps of training a parser. Each is kept as a checkpoint, under a name that says what it depends on."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from tqdm import tqdm
+
+from rerank.features.extraction import FeatureFunction
+from rerank.features.families import FAMILIES
+from rerank.grammar.backbone import Backbone
+from rerank.neural.network import SpanNetwork
+from rerank.neural.training.runs import TREE_MODEL_EPOCHS, Run, train_network, train_tree_model
+from rerank.neural.tree_model import TreeModel
+from rerank.parallel.cluster import capacity, shared
+from rerank.parallel.ordering import executor_for, in_order
+from rerank.ranking.proposer import Proposer
+from rerank.ranking.reranker import Reranker
+from rerank.training.checkpoints import Checkpoints, State, fingerprint
+from rerank.training.grammars import (
+    FULL,
+    Plan,
+    choose_cycles,
+    jackknife,
+    product_of,
+    propose_for,
+    train_members,
+)
+from rerank.training.reranker import Example, train_reranker
+from rerank.trees.flat import FlatTree
+
+if TYPE_CHECKING:
+    from rerank.neural.training.pretrained import Pretrained
+
+DEV_BATCH = 100
+SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
+
+
+@dataclass(frozen=True)
+class Steps:
+    plan: Plan
+    dev: list[FlatTree]
+    checkpoints: Checkpoints
+    # If None, each step has threads of its own, so that parsing can fork in between.
+    executor: Executor | None
+    jobs: int
+    progress: bool
+
+    def cycles(self) -> int:
+        if not self.plan.preset.latent:
+            return 0
+        chosen = self.checkpoints.once(
+            "cycles", lambda: choose_cycles(self.plan, self.dev, self.jobs, self.progress)
+        )
+        return chosen["cycles"]
+
+    def grammars(self, cycles: int, trees: Sequence[FlatTree] | None = None) -> Proposer:
+        """From the plan's trees, or from these."""
+        plan, checkpoints = self.plan, self.checkpoints
+        if trees is not None:
+            plan = replace(plan, trees=trees, backbone=Backbone.of(trees))
+            checkpoints = checkpoints.within(fingerprint((), [trees]))
+        with executor_for(self.jobs, self.executor) as pool:
+            members = train_members(plan, cycles, [FULL], pool, self.jobs, checkpoints, self.progress)
+        return product_of(members[FULL])
+
+    def reranker(
+        self,
+        cycles: int,
+        held_out: Callable[[], list[Example]],
+        learner: str,
+        features: Sequence[FeatureFunction],
+    ) -> Reranker:
+        preset = self.plan.preset
+        families = [family for family in FAMILIES if family not in preset.without_families]
+
+        def fit() -> Reranker:
+            with executor_for(self.jobs, self.executor) as pool:
+                examples = jackknife(self.plan, cycles, pool, self.jobs, self.checkpoints, self.progress)
+            return train_reranker(
+                examples or held_out(),
+                held_out(),
+                learner=learner,
+                families=families,
+                functions=features,
+                seed=self.plan.seed,
+                jobs=self.jobs,
+                max_features=preset.max_features,
+                progress=self.progress,
+            )
+
+        if features:  # nothing can tell whether the user's functions have changed
+            return fit()
+        step = f"reranker.{fingerprint((learner, families), ())}"
+        return Reranker.from_state(self.checkpoints.once(step, lambda: fit().state()))
+
+    def network(self, trees: Sequence[FlatTree], epochs: int, encoder: "Pretrained | None") -> SpanNetwork:
+        step = f"network.{fingerprint((epochs, encoder and encoder.checksum()), [trees])}"
+        train = partial(train_network, trees, pretrained=encoder)
+        return SpanNetwork.from_state(self._fitted(step, "training the network", epochs, train))
+
+    def tree_model(self) -> TreeModel:
+        train = partial(train_tree_model, self.plan.trees)
+        return TreeModel.from_state(
+            self._fitted("tree_model", "training the tree model", TREE_MODEL_EPOCHS, train)
+        )
+
+    def _fitted(self, step: str, title: str, epochs: int, train: Callable[[Run], Any]) -> State:
+        def fit() -> State:
+            bar = tqdm(desc=title, total=1, leave=False, disable=not self.progress, bar_format=SHARE_DONE)
+            checkpoint = self.checkpoints.path(f"{step}.epoch")
+            run = Run(epochs, self.plan.seed, self.jobs, checkpoint, lambda done: bar.update(done - bar.n))
+            with bar:
+                return train(run).state()
+
+        return self.checkpoints.once(step, fit)
+
+    def dev_lists(self, proposer: Proposer) -> list[Example]:
+        with executor_for(self.jobs, self.executor) as pool:
+            sent, starts = shared(pool, proposer), range(0, len(self.dev), DEV_BATCH)
+            futures = (pool.submit(propose_for, sent, self.dev[at : at + DEV_BATCH]) for at in starts)
+            batches = in_order(futures, 2 * capacity(pool, self.jobs))
+            shown = tqdm(batches, "parsing dev", len(starts), leave=False, disable=not self.progress)
+            lists = [nbest for batch in shown for nbest in batch]
+        tied = dict.fromkeys(proposer.columns, np.zeros(1))
+        return [
+            (tree, nbest or replace(proposer.first_stage.fallback(tree.words), scores=tied))
+            for tree, nbest in zip(self.dev, lists, strict=True)
+        ]

@@ -1,0 +1,76 @@
+"""The shipped models are small, say what they are, and parse plain sentences rightly."""
+
+from pathlib import Path
+
+import pytest
+from toy_parsers import brackets
+
+import rerank
+from rerank.formats.model_names import SHIPPED
+from rerank.trees.interop import load_trees
+
+GRAMMARS = Path(__file__).parents[2] / "grammars"
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_size_and_card(name):
+    card = rerank.load(name).card
+    assert (GRAMMARS / f"{name}.model").stat().st_size < 15_000_000
+    assert (card["name"], card["preset"]) == (name, "neural")
+    assert f"{card['dev F1']['reranked']:.2f}" in (GRAMMARS / f"{name}.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tree"),
+    [
+        (
+            "english",
+            "The well-known author ate pizza with a fork.",
+            "(TOP (S (NP (DT The) (JJ well-known) (NN author))"
+            " (VP (VBD ate) (NP (NN pizza)) (PP (IN with) (NP (DT a) (NN fork)))) (. .)))",
+        ),
+        ("english", "Dogs bark.", "(TOP (S (NP (NNS Dogs)) (VP (VBP bark)) (. .)))"),
+        (
+            "biomedical",
+            "The wild-type mice lack this protein.",
+            "(TOP (S (NP (DT The) (NML (JJ wild) (HYPH -) (NN type)) (NNS mice))"
+            " (VP (VBP lack) (NP (DT this) (NN protein))) (. .)))",
+        ),
+    ],
+)
+def test_each_follows_its_treebank(name, text, tree):
+    assert str(rerank.load(name).parse(text)) == tree
+
+
+@pytest.mark.parametrize(
+    ("tags", "span"),
+    [({1: "VBD", 2: "NN"}, (2, 5, "NP")), ({2: "NN"}, (3, 5, "PP")), ({1: "NN", 2: "VBZ"}, (0, 2, "NP"))],
+    ids=["second reading", "first reading", "unexpected"],
+)
+def test_every_parse_obeys_constraints_whether_or_not_the_network_expects_them(tags, span):
+    result = rerank.load().parse("I ate pizza with cheese.", tags=tags, spans=[span])
+    assert result.status == "ok" and len(result.parses) > 1
+    for parse in result.parses:
+        assert span in brackets(parse.tree)
+        assert all(parse.tree.pos()[word][1] == tag for word, tag in tags.items())
+
+
+def test_english_keeps_slashes_as_the_penn_treebank_does():
+    assert rerank.load().parse("Add salt and/or 1/2 cup.").tokens == [
+        "Add",
+        "salt",
+        "and/or",
+        "1/2",
+        "cup",
+        ".",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "treebank", "floor"),
+    [("english", "masc-more", 84.3), ("english", "mctb", 82.0), ("biomedical", "craft", 88.0)],
+)
+def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
+    gold = load_trees(shared / "treebanks" / treebank / "dev.mrg")[::5]
+    results = rerank.load(name).parse_many([tree.words for tree in gold], n=1)
+    assert rerank.evaluate(gold, results, ignore=["NML"] * (name != "biomedical")).f1 > floor
