@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -111,11 +112,24 @@ class Parser:
         self, prose: str, jobs: int | None = None, executor: Executor | None = None, **options: Any
     ) -> list[Result]:
         """One result for each sentence, with offsets into `prose`. The options are those of `parse_many`."""
-        if is_missing(prose):
-            return []
-        if not isinstance(prose, str):
-            raise InputError(f"parse_text takes a string, not {type(prose).__name__}")
-        return list(self.parse_many(self.tokeniser.sentences(prose), jobs, executor, **options))
+        return list(self.parse_many(self._sentences_of(prose), jobs, executor, **options))
+
+    def parse_documents(
+        self,
+        documents: Iterable[Any],
+        jobs: int | None = None,
+        executor: Executor | None = None,
+        **options: Any,
+    ) -> Iterator[list[Result]]:
+        """What `parse_text` gives for each string, lazily and in order. Short documents share batches."""
+        if not is_ordered_collection(documents):
+            raise InputError(f"parse_documents takes a list of strings, not {type(documents).__name__}")
+        closed = (  # prose has no empty sentence, so one can mark a document's end
+            sentence
+            for position, prose in enumerate(documents)
+            for sentence in chain(self._sentences_of(prose, f"document {position}: "), [Sentence([], [])])
+        )
+        return _cut_at_empty(self.parse_many(closed, jobs, executor, **options))
 
     def parse_batches(
         self,
@@ -186,6 +200,12 @@ class Parser:
                 "this model has no grammar: it only reranks lists (`rerank pick`, `Parser.rerank`)"
             )
         return self.proposer
+
+    def _sentences_of(self, prose: Any, place: str = "") -> Iterator[Sentence]:
+        if not isinstance(prose, str) and not is_missing(prose):
+            raise InputError(f"{place}prose must be a string, not {type(prose).__name__}")
+        sentences = self.tokeniser.sentences("" if is_missing(prose) else prose)
+        return (sentence.placed("-", number) for number, sentence in enumerate(sentences, 1))
 
     def _sentence_at(self, position: int, sentence: SentenceLike) -> Sentence:
         try:
@@ -267,6 +287,16 @@ def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> li
     return [parser._parse(sentence, options) for sentence in batch]
 
 
+def _cut_at_empty(results: Iterable[Result]) -> Iterator[list[Result]]:
+    document: list[Result] = []
+    for result in results:
+        if result.tokens:
+            document.append(result)
+        else:
+            yield document
+            document = []
+
+
 def _as_list(trees: Iterable[Any] | NBest | Result) -> NBest:
     if isinstance(trees, NBest):
         return trees
@@ -279,14 +309,22 @@ def _as_list(trees: Iterable[Any] | NBest | Result) -> NBest:
     return NBest.of(flat)
 
 
-def load(model: PathLike = DEFAULT_MODEL, features: Sequence[FeatureFunction] = ()) -> Parser:
-    """Open a shipped model by name, or a model file. `features` are the functions it was trained with."""
+def load(
+    model: PathLike = DEFAULT_MODEL,
+    features: Sequence[FeatureFunction] = (),
+    abbreviations: Iterable[str] = (),
+) -> Parser:
+    """Open a shipped model by name, or a model file. `features` are the functions it was trained with.
+
+    `abbreviations` are words whose full stop never ends a sentence.
+    """
     path = model_path(model)
     state = read_model(path)
     try:
         proposer = Proposer.from_state(state["proposer"]) if state["proposer"] else None
         reranker = Reranker.from_state(state["reranker"], features)
-        parser = Parser(Tokeniser.from_state(state["tokeniser"]), proposer, reranker, dict(state["card"]))
+        conventions = Tokeniser.from_state(state["tokeniser"]).conventions.with_abbreviations(abbreviations)
+        parser = Parser(Tokeniser(conventions), proposer, reranker, dict(state["card"]))
         if not set(reranker.columns) <= {FOREIGN, *(proposer.columns if proposer else ())}:
             raise ValueError("the reranker weighs a score that nothing in the model gives")
     except InputError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -63,6 +63,11 @@ class Result:
     # Gives (feature, contribution) for the winner's score minus the runner-up's.
     explain: Callable[[], list[tuple[str, float]]] | None = None
     whole: "Result | None" = None  # if these parses are only the start of a list, the list; all of it votes
+
+    @property
+    def text(self) -> str:
+        """The sentence as typed."""
+        return self.sentence.typed
 
     @property
     def tokens(self) -> list[str]:
@@ -133,6 +138,12 @@ class Result:
             Constituent(voters.names[label], start, end, (offsets[start][0], offsets[end - 1][1]), share)
             for (label, start, end, _), share in zip(nodes[is_phrase].tolist(), shares, strict=True)
         ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--format json` prints, with every parse that was kept."""
+        from rerank.output.records import Selection, as_dict
+
+        return as_dict(self, Selection(len(self.scores)))
 
     def _votes(self) -> tuple[NBest, np.ndarray]:
         whole = self.whole or self

@@ -12,7 +12,7 @@ from rerank.text.sentence import Sentence
 from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 
-KINDS = ("text", "lines", "tokens", "sgml")
+KINDS = ("text", "lines", "tokens", "sgml", "markdown", "jsonl")
 _TREE = re.compile(r"\( ?[A-Z\d]* ?\( ?[A-Z]+\b")
 
 

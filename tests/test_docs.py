@@ -14,7 +14,7 @@ from rerank.presets import PRESETS
 from rerank.trees.brackets import write_tree
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "docs" / name for name in ("commands.md", "api.md", "migrating.md")]
+PAGES = [ROOT / "docs" / name for name in ("commands.md", "api.md", "migrating.md", "documents.md")]
 COMMANDS = [line for page in PAGES for line in re.findall(r"^\$ (.*)", page.read_text("utf-8"), re.MULTILINE)]
 
 
@@ -42,7 +42,7 @@ def test_python(page, capsys):
     for code in python_blocks(page):
         if "import spacy" not in code or find_spec("spacy"):
             exec(code, names)
-    assert "(TOP" in capsys.readouterr().out
+    assert ("The ferry" if page.name == "documents.md" else "(TOP") in capsys.readouterr().out
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from rerank.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
+CHECKPOINTS_SUFFIX = ".checkpoints"
 
 
 def display_name(path: PathLike) -> str:
@@ -20,6 +21,23 @@ def display_name(path: PathLike) -> str:
 
 def is_gzipped(path: PathLike) -> bool:
     return os.fspath(path).lower().endswith(".gz")
+
+
+def files_in(folder: PathLike, above: frozenset[str] = frozenset()) -> Iterator[str]:
+    """In order of name, with those of subfolders and without hidden ones.
+
+    A subfolder that cannot be listed comes as if it were a file, so that reading it gives the reason.
+    """
+    if (real := os.path.realpath(folder)) in above:  # a link back up
+        return
+    for name in sorted(os.listdir(folder)):
+        path = os.path.join(folder, name)
+        if name.startswith(".") or name == "__MACOSX" or name.endswith(CHECKPOINTS_SUFFIX):
+            continue
+        if os.path.isdir(path) and os.access(path, os.R_OK):
+            yield from files_in(path, above | {real})
+        else:
+            yield path
 
 
 @contextmanager

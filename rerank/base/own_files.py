@@ -1,4 +1,4 @@
-"""Telling the files that rerank writes from the user's own."""
+"""Telling a model from the user's other files."""
 
 import os
 import zipfile
@@ -8,7 +8,6 @@ from rerank.base.files import PathLike
 
 MODEL_FORMAT = "rerank-model"
 MANIFEST = "manifest.json"
-CHECKPOINTS_SUFFIX = ".checkpoints"
 
 
 def is_model(path: PathLike) -> bool:

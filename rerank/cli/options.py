@@ -7,8 +7,8 @@ from rerank.formats.model_names import DEFAULT_MODEL
 
 # Spelled out here, so that `--help` need not import what implements them.
 LEARNERS = ("lbfgs", "l1", "sgd", "perceptron")
-INPUT_KINDS = ("text", "lines", "tokens", "tagged", "sgml")
-FORMATS = ("ptb", "json", "bllip", "conllu", "pretty", "html")
+INPUT_KINDS = ("text", "lines", "tokens", "tagged", "sgml", "markdown", "jsonl")
+FORMATS = ("ptb", "json", "bllip", "conllu", "csv", "pretty", "html")
 
 
 def positive_integer(text: str) -> int:
@@ -48,14 +48,29 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_text_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="text, or gzipped text (default: stdin)")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="PATH",
+        help="a file, a gzipped file, or a folder of them (default: stdin)",
+    )
     add_model(parser)
     parser.add_argument(
         "--input",
         choices=INPUT_KINDS,
-        default="text",
-        help="text: running prose (the default); lines: a sentence a line; tokens: the same, split on "
-        "spaces; tagged: the same, as word/TAG; sgml: <s> ... </s>",
+        help="text: running prose; lines: a sentence a line; tokens: the same, split on spaces; tagged: the "
+        "same, as word/TAG; sgml: <s> ... </s>; markdown; jsonl: a JSON object a line (default: markdown "
+        "for .md, jsonl for .jsonl, and otherwise text)",
+    )
+    parser.add_argument(
+        "--field", default="text", metavar="NAME", help="of jsonl, with the prose (default: text)"
+    )
+    parser.add_argument(
+        "--abbreviation",
+        action="append",
+        default=[],
+        metavar="WORD",
+        help="a word whose full stop never ends a sentence; may be repeated",
     )
     parser.add_argument(
         "--encoding", type=text_encoding, default="utf-8", help="of the input (default: utf-8)"

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from rerank.cli import options
 from rerank.cli.messages import with_progress
-from rerank.cli.streams import TextInput, check_files, open_output, reporting_fallbacks
+from rerank.cli.streams import TextInput, open_output, reporting_fallbacks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,21 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import rerank
     from rerank.output.records import Selection
     from rerank.output.writers import WRITERS
     from rerank.ranking.proposer import LIST_SIZE
 
-    check_files(args.files, args.model, args.output)
+    text = TextInput(args, args.output)
     with ExitStack() as stack:
         output = stack.enter_context(open_output(args.output))
-        parser = rerank.load(args.model)
-        text, executor = TextInput(args, parser), None
+        executor = None
         if args.scheduler:
             from rerank.parallel.cluster import connect
 
             executor = stack.enter_context(connect(args.scheduler))
-        batches = parser.parse_batches(
+        batches = text.parser.parse_batches(
             text,
             n=max(args.n, LIST_SIZE),  # the page shows runners-up whatever -n is
             first_stage=args.first_stage,
@@ -48,4 +46,4 @@ def run(args: argparse.Namespace) -> int:
         show = Selection(args.n, args.fuse, reranked=not args.first_stage)
         counted = reporting_fallbacks(with_progress(batches, not output.isatty()))
         WRITERS[args.format].write(counted, output, show)
-    return text.exit_status
+    return text.exit_status()

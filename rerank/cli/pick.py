@@ -4,9 +4,11 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.messages import say, with_progress
-from rerank.cli.streams import check_files, open_output, reporting_fallbacks
+from rerank.cli.streams import open_output, reporting_fallbacks
+from rerank.formats.model_names import model_path
 
 if TYPE_CHECKING:
     from rerank.formats.lists import ListRecord
@@ -32,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     from rerank.output.records import Selection
     from rerank.output.writers import WRITERS
 
-    check_files([args.nbest], args.model, args.output)
+    check_output(args.output, [args.nbest, model_path(args.model)])
     with open_output(args.output) as output:
         parser = rerank.load(args.model)
         batches = ([_pick(parser, record)] for record in read_lists(args.nbest))

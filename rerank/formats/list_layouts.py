@@ -16,6 +16,13 @@ MAX_CHARACTERS = 20_000_000
 
 Lines = Iterator[tuple[int, str]]  # numbered from 1, and stripped
 
+_SOURCE = {
+    "text": ("text", str),
+    "file": ("file", str),
+    "sentence": ("number", int),
+    "line": ("line", int),
+    "meta": ("meta", dict),
+}
 _BLLIP_HEADER = re.compile(r"([0-9]{1,9})(?:[ \t]+([^\s(].*))?")
 _SCORED_TREE = re.compile(r"(?:<([^<>]*)>\s*|([^\s(]+)\s+)?(?=\()")
 _FAILED_TREE = re.compile(r"[()\s]+")
@@ -38,6 +45,7 @@ class Draft:
     scores: list[float | None] = field(default_factory=list)  # natural logs
     size: int = 0
     failed: bool = False
+    source: dict[str, Any] = field(default_factory=dict)  # fields of `Sentence`
 
     def add(self, line: int, tree: str, score: float | None) -> None:
         self.size += len(tree)
@@ -175,6 +183,11 @@ def _json_draft(line: int, record: Any) -> Draft:
     if re.search("[\ud800-\udfff]", "".join([name or "", *(tokens or ())])):
         raise BadList(line, NOT_UTF8)
     draft = Draft(line, name, status, tokens, offsets and [(start, end) for start, end in offsets])
+    draft.source = {
+        name: record[key] for key, (name, kind) in _SOURCE.items() if type(record.get(key)) is kind
+    }
+    if re.search("[\ud800-\udfff]", json.dumps(draft.source, ensure_ascii=False)):
+        raise BadList(line, NOT_UTF8)
     for parse in parses:
         draft.add(
             line, parse["tree"], None if parse.get("logprob") is None else _score(line, parse["logprob"])

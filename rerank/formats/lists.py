@@ -35,7 +35,11 @@ def read_lists(path: PathLike) -> Iterator[ListRecord]:
         try:
             for draft in read_drafts(_lines(stream)):
                 record = _record(draft, f"{name}:{draft.line}")
-                yield replace(record, sentence=record.sentence.placed(path, number))
+                sentence = (
+                    record.sentence if "number" in draft.source else record.sentence.placed(path, number)
+                )
+                source = draft.source if draft.offsets else draft.source | {"text": None}
+                yield replace(record, sentence=replace(sentence, **source))
                 number += 1
         except BadList as fault:
             raise InputError(f"{name}:{fault.line}: sentence {number}: {fault.cause}") from None

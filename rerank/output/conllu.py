@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from rerank.output.records import Selection, record_name
+from rerank.output.records import Selection, document_name, record_name
+from rerank.text.sentence import Sentence
 from rerank.trees.heads import dependencies
 
 if TYPE_CHECKING:
     from rerank.result import Result
 
 _BREAKING_SPACE = re.compile(r"[^\S\u00a0\u2007\u202f]")
+
+
+def conllu_heading(sentence: Sentence) -> str:
+    return f"# newdoc id = {document_name(sentence)}\n"
 
 
 def conllu_record(result: Result, number: int, show: Selection) -> str:
@@ -25,6 +30,7 @@ def conllu_record(result: Result, number: int, show: Selection) -> str:
     for rank, parse in enumerate(result.best(show.n, show.fuse), 1):
         lines += [
             f"# sent_id = {name}" + (f"-{rank}" if show.n > 1 else ""),
+            f"# sentence = {result.sentence.number or number}",
             f"# text = {text}",
             f"# status = {result.status}",
             f"# probability = {parse.probability:.6g}",

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rerank.output.records import Selection, record_name
+from rerank.output.records import Selection, record_title
 from rerank.trees.flat import FlatTree
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def deciding_features(result: Result, most: int = 10) -> list[tuple[str, float]]
 
 
 def explanation_record(result: Result, number: int, show: Selection) -> str:
-    lines = [f"Sentence {record_name(result, number)}: {' '.join(result.tokens)}".rstrip()]
+    lines = [f"Sentence {record_title(result, number)}: {' '.join(result.tokens)}".rstrip()]
     parses = result.best(2)
     for name, parse in zip(("Winner", "Runner-up"), parses, strict=False):
         lines += [f"{name} (probability {parse.probability:.3f}, score {parse.score:.3f})", f"  {parse}"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rerank.output.drawing import draw, escape
 from rerank.output.explanation import brackets_not_in, deciding_features, rows_not_in
-from rerank.output.records import Selection
+from rerank.output.records import Selection, record_title
 
 if TYPE_CHECKING:
     from rerank.result import Parse, Result
@@ -43,7 +43,7 @@ def notebook_cell(result: Result) -> str:
 
 
 def html_record(result: Result, number: int, show: Selection) -> str:
-    return _section(result, f"<span>{escape(str(result.sentence.id or number))}</span> ", show)
+    return _section(result, f"<span>{escape(record_title(result, number))}</span> ", show)
 
 
 def _section(result: Result, title: str, show: Selection) -> str:

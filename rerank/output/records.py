@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from rerank.text.sentence import Sentence
 from rerank.text.spelling import leaf
 from rerank.trees.flat import FlatTree, tag_mask
 
@@ -55,9 +56,12 @@ def indented(tree: FlatTree) -> str:
     return "".join(parts) + ")" * depth
 
 
-def json_record(result: Result, number: int, show: Selection) -> str:
-    record: dict[str, Any] = {} if result.sentence.id is None else {"id": result.sentence.id}
-    record.update(tokens=result.tokens, offsets=result.offsets, status=result.status)
+def as_dict(result: Result, show: Selection) -> dict[str, Any]:
+    sentence = result.sentence
+    source = {"id": sentence.id, "file": sentence.file, "line": sentence.line, "sentence": sentence.number}
+    record: dict[str, Any] = {key: value for key, value in source.items() if value is not None}
+    offsets = [list(span) for span in result.offsets]
+    record.update(text=result.text, tokens=result.tokens, offsets=offsets, status=result.status)
     record["parses"] = [
         {
             "tree": str(parse),
@@ -68,10 +72,28 @@ def json_record(result: Result, number: int, show: Selection) -> str:
         for parse in result.best(show.n, show.fuse)
     ]
     record["constituents"] = [
-        {"label": label, "start": start, "end": end, "offsets": offsets, "confidence": round(confidence, 4)}
-        for label, start, end, offsets, confidence in result.constituents(show.fuse)
+        {"label": label, "start": start, "end": end, "offsets": [*span], "confidence": round(confidence, 4)}
+        for label, start, end, span, confidence in result.constituents(show.fuse)
     ]
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(record, ensure_ascii=False)) + "\n"
+    return record if sentence.meta is None else record | {"meta": sentence.meta}
+
+
+def json_record(result: Result, number: int, show: Selection) -> str:
+    line = json.dumps(as_dict(result, show), ensure_ascii=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+
+
+def document_name(sentence: Sentence) -> str:
+    """On one line: the file, and the line of a JSON object in it."""
+    name = " ".join((sentence.file or "<stdin>").splitlines())
+    return name if sentence.line is None else f"{name}:{sentence.line}"
+
+
+def record_title(result: Result, number: int) -> str:
+    """For people: the sentence's id or its number, and its document if that has a name."""
+    sentence = result.sentence
+    name = " ".join(str(sentence.id or sentence.number or number).split())
+    return f"{name} of {document_name(sentence)}" if sentence.file or sentence.line else name
 
 
 def record_name(result: Result, number: int) -> str:

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from rerank.text.spelling import spell
 
-_MOST_STARTERS = 3000
 _COMPOUND = re.compile(r"([^\W_]+)([-/:])([^\W_]+)")
 
 
@@ -20,31 +19,23 @@ class Conventions:
     bound_prefixes: frozenset[str] = frozenset()  # keep their hyphen even where hyphens are cut: anti-
     bound_suffixes: frozenset[str] = frozenset()
     abbreviations: frozenset[str] = frozenset()  # without their last full stop
-    starters: frozenset[str] = frozenset()  # capitalised only because they begin a sentence
+    added_abbreviations: frozenset[str] = frozenset()  # the user's own, which never end a sentence
 
     @classmethod
     def learn(cls, sentences: Iterable[Sequence[str]]) -> "Conventions":
-        first_words: Counter[str] = Counter()
-        words: Counter[str] = Counter()
+        every_word: Counter[str] = Counter()
         cut: Counter[tuple[str, str, str]] = Counter()
         for sentence in map(spell, sentences):
-            first_words.update(sentence[:1])
-            words.update(sentence[1:])
+            every_word.update(sentence)
             cut.update(
                 (left, mark, right)
                 for left, mark, right in zip(sentence, sentence[1:], sentence[2:], strict=False)
                 if mark in ("-", "/", ":") and left[-1:].isalnum() and right[:1].isalnum()
             )
-        every_word = words + first_words
         whole = [match.groups() for match in map(_COMPOUND.fullmatch, every_word.elements()) if match]
         apart = list(cut.elements())
         prefixes = _mostly(_sides(whole, 0), _sides(apart, 0))
         unprefixed = [parts for parts in whole if parts[0].lower() not in prefixes]
-        starters = [
-            word
-            for word, _ in first_words.most_common()
-            if word.istitle() and len(word) > 1 and words[word.lower()] > 4 * words[word]
-        ]
         return cls(
             cut_joints=_mostly([joint(*parts) for parts in apart], [joint(*parts) for parts in whole]),
             bound_prefixes=prefixes,
@@ -54,8 +45,11 @@ class Conventions:
                 for word, count in every_word.items()
                 if word.endswith(".") and word[:-1].isalpha() and count > 1 + every_word[word[:-1]]
             ),
-            starters=frozenset(starters[:_MOST_STARTERS]),
         )
+
+    def with_abbreviations(self, words: Iterable[str]) -> "Conventions":
+        added = frozenset(word.removesuffix(".") for word in ([words] if isinstance(words, str) else words))
+        return replace(self, added_abbreviations=self.added_abbreviations | added)
 
     def cuts(self, left: str, mark: str, right: str) -> bool:
         """Whether a hyphen, slash or colon between two pieces of a word is a token of its own."""
@@ -70,6 +64,7 @@ class Conventions:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Conventions":
+        state = {"added_abbreviations": []} | state  # format version 1 has none
         lists = {field.name: state.get(field.name) for field in fields(cls)}
         for name, words in lists.items():
             if not isinstance(words, list) or not all(isinstance(word, str) for word in words):

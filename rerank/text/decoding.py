@@ -9,9 +9,9 @@ from rerank.base.files import PathLike, display_name, open_text
 _BLOCK = 1 << 16
 
 
-def read_pieces(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+def read_pieces(path: PathLike, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
     """The text without its byte-order mark, and with newlines as they are."""
-    decoder = codecs.getincrementaldecoder(encoding)()
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
     line, at_start = 1, True
     with open_text(path) as text:
         # The unbuffered stream returns what a pipe holds now, and has no lock for a thread to hold at exit.

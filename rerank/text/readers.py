@@ -1,14 +1,18 @@
-"""The five kinds of input, each read as batches of the sentences that have arrived so far."""
+"""The kinds of input, each read as batches of the sentences that have arrived so far."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name
 from rerank.text.decoding import line_batches, read_pieces
+from rerank.text.folders import Document, kind_by_name
+from rerank.text.json_lines import LONGEST_OBJECT, read_object
+from rerank.text.markdown import LONGEST_DOCUMENT, markdown_sentences
 from rerank.text.sentence import LONGEST_LINE, Sentence
 from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
@@ -18,6 +22,8 @@ _MARKER = re.compile(r"<s(?:\s(?P<id>[^<>]{0,200}))?>|(?P<closes></s>)", re.IGNO
 _ID_ATTRIBUTE = re.compile(r"""\b(?:id|n)=["']?([^\s"']+)""")
 _OTHER_MARKUP = re.compile(r"<[^<>]*>")
 _MOST_WARNINGS = 20
+MOST_REFUSALS = 1000  # that are named one by one
+_SENTENCES_AT_ONCE = 256
 LONGEST_SGML_LINE = 10 * LONGEST_LINE  # it may hold many sentences
 
 
@@ -27,13 +33,31 @@ class SentenceReader:
     tagset: Tagset  # for `tagged` input
     warn: Callable[[str], None]  # told of faults that do not stop the reading
     encoding: str = "utf-8"
-    refused: int = field(default=0, init=False)  # sentences that were too long, and were read as empty
+    text_field: str = "text"  # of `jsonl` input
+    refused: int = field(default=0, init=False)  # sentences, lines and files that could not be read
     _warned: set[str] = field(default_factory=set, init=False)
 
+    def read_document(self, document: Document, kind: str | None) -> Iterator[list[Sentence]]:
+        """Without a `kind`, the file's name decides. A fault in a folder's file does not stop the others."""
+        path = document.path
+        try:
+            if document.was_found and os.path.exists(path) and not os.path.isfile(path):
+                raise InputError(f"{path}: not a file, or a folder that cannot be read")
+            yield from self.read(path, kind or kind_by_name(path) or "text")
+        except (InputError, OSError) as error:
+            if not document.was_found:
+                raise
+            self._refuse(str(error) if isinstance(error, InputError) else f"{path}: {error.strerror}")
+
     def read(self, path: PathLike, kind: str) -> Iterator[list[Sentence]]:
+        if kind == "jsonl":
+            yield from self._read_json_lines(path)
+            return
         pieces, name, numbers = read_pieces(path, self.encoding), display_name(path), count(1)
         if kind == "text":
             batches = self.tokeniser.stream(pieces)
+        elif kind == "markdown":
+            batches = self._read_markdown(pieces, name)
         elif kind == "sgml":
             batches = self._read_sgml(line_batches(pieces, LONGEST_SGML_LINE), name)
         else:
@@ -47,12 +71,42 @@ class SentenceReader:
     def _within_limit(self, text: str, name: str, line: int) -> str:
         if len(text) <= LONGEST_LINE:
             return text
-        self.refused += 1
-        self.warn(
+        self._refuse(
             f"{name}:{line}: a sentence of more than {LONGEST_LINE:,} characters is not parsed, so its "
             "record is empty; for running prose use --input text"
         )
         return ""
+
+    def _refuse(self, message: str) -> None:
+        self.refused += 1
+        if self.refused <= MOST_REFUSALS:
+            self.warn(message)
+
+    def _read_markdown(self, pieces: Iterable[str], name: str) -> Iterator[list[Sentence]]:
+        document = ""
+        for piece in pieces:
+            if len(document := document + piece) > LONGEST_DOCUMENT:
+                raise InputError(
+                    f"{name}: Markdown of more than {LONGEST_DOCUMENT:,} characters; split the file"
+                )
+        yield from _in_runs(markdown_sentences(document, self.tokeniser))
+
+    def _read_json_lines(self, path: PathLike) -> Iterator[list[Sentence]]:
+        numbers = count(1)
+        for lines in line_batches(read_pieces(path, self.encoding, "surrogateescape"), LONGEST_OBJECT):
+            objects = [(next(numbers), line) for line in lines]
+            yield from _in_runs(
+                each for number, line in objects for each in self._read_object(path, number, line)
+            )
+
+    def _read_object(self, path: PathLike, number: int, line: str) -> Iterator[Sentence]:
+        try:
+            prose, meta = read_object(line, self.text_field) if line.strip() else ("", {})
+        except InputError as error:
+            self._refuse(f"{display_name(path)}:{number}: {error}")
+            return
+        for place, sentence in enumerate(self.tokeniser.sentences(prose), 1):
+            yield sentence.placed(path, place, number, meta)
 
     def _warn_once(self, place: str, cause: str) -> None:
         if cause not in self._warned and len(self._warned) < _MOST_WARNINGS:
@@ -124,6 +178,12 @@ class SentenceReader:
         return replace(sentence, offsets=offsets, id=given_id or None)
 
 
+def _in_runs(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
+    return iter(lambda: list(islice(sentences, _SENTENCES_AT_ONCE)), [])
+
+
 def _split_tokens(line: str) -> Sentence:
-    matches = list(_TOKEN.finditer(line.rstrip("\r")))
-    return Sentence([match[0] for match in matches], [match.span() for match in matches])
+    matches = list(_TOKEN.finditer(line := line.rstrip("\r")))
+    return Sentence(
+        [match[0] for match in matches], [match.span() for match in matches], text=line.strip(" \t")
+    )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
@@ -17,8 +18,11 @@ class Sentence:
     offsets: list[Span]  # where each token lies in the line or the text, in code points
     tags: dict[int, str] | None = None  # token position -> the tag that the user gave it
     id: str | None = None
+    text: str | None = None  # as typed, from the first token on; None if only the tokens were given
     file: str | None = None  # None for standard input, and for what no file holds
-    number: int | None = None  # in its file, from 1
+    number: int | None = None  # in its document, from 1
+    line: int | None = None  # of the JSON object that is its document
+    meta: dict[str, Any] | None = None  # that object's other fields
 
     @classmethod
     def of(cls, tokens: Iterable[str], id: str | None = None) -> "Sentence":
@@ -32,9 +36,26 @@ class Sentence:
             start += len(token) + 1
         return cls(tokens, offsets, id=id)
 
-    def placed(self, path: PathLike, number: int) -> "Sentence":
-        file = None if path == "-" else os.fspath(path)
-        return Sentence(self.tokens, self.offsets, self.tags, self.id, file, number)
+    def placed(
+        self, path: PathLike, number: int, line: int | None = None, meta: dict[str, Any] | None = None
+    ) -> "Sentence":
+        file = None if path == "-" else os.fsencode(path).decode(errors="backslashreplace")
+        return Sentence(self.tokens, self.offsets, self.tags, self.id, self.text, file, number, line, meta)
+
+    @property
+    def typed(self) -> str:
+        if self.text is not None:
+            return self.text
+        ends = [self.offsets[0][0], *(end for _, end in self.offsets)] if self.tokens else []
+        gaps = (" " * (start > end) for (start, _), end in zip(self.offsets, ends, strict=False))
+        return "".join(gap + token for gap, token in zip(gaps, self.tokens, strict=True))
+
+    def between(self, start: int, end: int) -> str:
+        """The text between two offsets."""
+        if self.text is None:
+            inside = [place for place, span in enumerate(self.offsets) if start <= span[0] and span[1] <= end]
+            return Sentence([self.tokens[k] for k in inside], [self.offsets[k] for k in inside]).typed
+        return self.text[start - self.offsets[0][0] : end - self.offsets[0][0]]
 
     @property
     def words(self) -> list[str]:

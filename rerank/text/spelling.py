@@ -33,8 +33,21 @@ _WORDS = {
     **dict.fromkeys("”»」』", "''"),
     **dict(zip("＂‹›，、。；：！？", "\"`',,.;:!?", strict=True)),
 }
+# Contractions as they are typed without an apostrophe, less those that are words too: its, well, were, ill.
+_HOSTS = {
+    "nt": "do does did ca could wo would should is are was were has have had ai must need",
+    "s": "that what there here where who he she how",
+    "m": "i",
+    "re": "you they",
+    "ve": "i you we they could would should",
+    "ll": "you they it that",
+    "d": "you they",
+}
+BARE_CONTRACTIONS = frozenset((host, clitic) for clitic, hosts in _HOSTS.items() for host in hosts.split())
+_CLITICS = frozenset([*_HOSTS, *map(str.upper, _HOSTS)])
 _BEFORE_QUOTATION = {"-LRB-", "-LSB-", "-LCB-", ":", "``", "`"}
 _AFTER_QUOTATION = {"-RRB-", "-RSB-", "-RCB-", ".", ",", ";", ":", "?", "!"}
+_DROPPED_G = re.compile(r"(?<=[a-z]in)'$")
 _SPACE = re.compile(r"\s")
 
 
@@ -54,6 +67,8 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
         half = LONGEST_WORD // 2
         tokens = [token[:half] + token[half:][-half:] for token in tokens]
     words = [token if token.isascii() and token.isalnum() else _spell_token(token) for token in tokens]
+    if offsets is not None and ("in'" in " ".join(words) or not _CLITICS.isdisjoint(words)):
+        _restore_what_was_left_out(words, offsets)
     if '"' in words:
         _direct_double_quotes(words, offsets)
     if "'" in words:
@@ -66,6 +81,17 @@ def _spell_token(token: str) -> str:
     word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
     word = word.strip("_") or word or "_"  # _emphasis_ in plain text
     return _WORDS.get(word, word)
+
+
+def _restore_what_was_left_out(words: list[str], offsets: Sequence[Span]) -> None:
+    """The apostrophe of `thats`, and the last letter of `singin'`."""
+    words[:] = [_DROPPED_G.sub("g", word) for word in words]
+    for position in range(1, len(words)):
+        host, clitic = words[position - 1].lower(), words[position].lower()
+        if (host, clitic) in BARE_CONTRACTIONS and offsets[position - 1][1] == offsets[position][0]:
+            words[position] = "n't" if clitic == "nt" else f"'{clitic}"
+            if host == "i":
+                words[position - 1] = "I"
 
 
 def _opens_by_spacing(position: int, offsets: Sequence[Span] | None) -> bool | None:

@@ -43,7 +43,7 @@ class Tagset:
                 word = token
             tokens.append(word)
             offsets.append((start, start + len(word)))
-        return Sentence(tokens, offsets, tags or None)
+        return Sentence(tokens, offsets, tags or None, text=sentence.text)
 
     def _is_unknown_tag(self, word: str, tag: str, all_tagged: bool) -> bool:
         """True of dog/XYZ, and false of TCP/IP, and/OR and trypsin/EDTA."""

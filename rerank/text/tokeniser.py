@@ -7,9 +7,12 @@ from typing import Any
 
 from rerank.text.breaks import best_break
 from rerank.text.conventions import Conventions
+from rerank.text.layout import HARD_BREAK, with_hard_breaks
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import Span
-from rerank.text.stops import LOOKAHEAD, MARKS, judge
+from rerank.text.stop_features import LOOKAHEAD, Stop
+from rerank.text.stops import BULLETS, is_candidate, judge
+from rerank.text.word_kinds import knowledge
 from rerank.text.words import FUSED_WORDS, cut_run
 
 LONGEST_SENTENCE = 500  # tokens, unless a parser sets what its search can take
@@ -17,8 +20,9 @@ LONGEST_SENTENCE = 500  # tokens, unless a parser sets what its search can take
 _BLOCK = 1 << 14
 _LONGEST_RUN = 1 << 16  # characters without a space; a longer run is cut, to keep memory bounded
 _LONGEST_REMEMBERED_RUN = 40
+_ROUND_BULLETS = frozenset("•◦‣▪●")
 _RUN = re.compile(r"\S+")
-_RUN_OR_BREAK = re.compile(r"\S+|\r\n?|[\n\u2029]")
+_RUN_OR_BREAK = re.compile(rf"\S+|{HARD_BREAK}")
 _remembered_cut = lru_cache(maxsize=1 << 13)(cut_run)
 
 
@@ -43,38 +47,42 @@ class Tokeniser:
     def sentence(self, text: str) -> Sentence:
         """The whole text as one sentence."""
         pending = _Pending(self.conventions, self.longest)
+        pending.text = text
         for run in _RUN.finditer(text):
             pending.add(run[0], run.start())
         return pending.as_one_sentence()
 
-    def sentences(self, prose: str) -> Iterator[Sentence]:
-        for batch in self.stream(prose[start : start + _BLOCK] for start in range(0, len(prose), _BLOCK)):
+    def sentences(self, prose: str, by_layout: bool = True) -> Iterator[Sentence]:
+        pieces = (prose[start : start + _BLOCK] for start in range(0, len(prose), _BLOCK))
+        for batch in self.stream(pieces, by_layout):
             yield from batch
 
-    def stream(self, pieces: Iterable[str]) -> Iterator[list[Sentence]]:
-        """For prose that arrives in pieces, cut anywhere: the sentences that each piece completes."""
-        pending = _Pending(self.conventions, self.longest)
-        position = line_breaks = 0
-        for text in _cut_at_spaces(pieces):
+    def stream(self, pieces: Iterable[str], by_layout: bool = True) -> Iterator[list[Sentence]]:
+        """For prose that arrives in pieces, cut anywhere: the sentences that each piece completes.
+
+        A paragraph separator (U+2029) ends a sentence. With `by_layout`, so do some line breaks.
+        """
+        pending, position = _Pending(self.conventions, self.longest), 0
+        for text in _cut_at_spaces(with_hard_breaks(pieces) if by_layout else pieces):
             batch = []
+            pending.text += text
             for match in _RUN_OR_BREAK.finditer(text):
-                run = match[0]
-                if not run.isspace():
+                if (run := match[0]) != HARD_BREAK:
                     pending.add(run, position + match.start())
-                    line_breaks = 0
-                elif (line_breaks := line_breaks + 1) == 2 or run == "\u2029":
+                elif pending.tokens:
                     batch += pending.take_sentences(paragraph_ends=True)
             position += len(text)
             yield batch + pending.take_sentences(paragraph_ends=False)
+            pending.forget_text_before(pending.offsets[0][0] if pending.tokens else position)
         yield pending.take_sentences(paragraph_ends=True)
 
 
 def _cut_at_spaces(pieces: Iterable[str]) -> Iterator[str]:
-    """The same text, in pieces that never end inside a word or between CR and LF."""
+    """The same text, in pieces that never end inside a word."""
     held = ""
     for piece in pieces:
         held += piece
-        cut = 1 + max(held.rfind(" "), held.rfind("\t"), held.rfind("\n"), held.rfind("\r", 0, -1))
+        cut = 1 + max(map(held.rfind, f" \t\n\r{HARD_BREAK}"))
         if len(held) - cut > _LONGEST_RUN:
             cut = len(held) - 1
         yield held[:cut]
@@ -91,9 +99,13 @@ class _Pending:
         self.offsets: list[Span] = []
         self.judged = 0  # tokens before this one hold no sentence end
         self.joined: set[Span] = set()  # the full stops of abbreviations
+        self.text, self.text_start = "", 0  # what the tokens were cut from, and where that begins
+
+    def forget_text_before(self, start: int) -> None:
+        self.text, self.text_start = self.text[start - self.text_start :], start
 
     def add(self, run: str, start: int) -> None:
-        if run.isalnum() and run.lower() not in FUSED_WORDS:
+        if run.isalpha() and run.lower() not in FUSED_WORDS:
             self.tokens.append(run)
             self.offsets.append((start, start + len(run)))
             return
@@ -112,9 +124,15 @@ class _Pending:
         tokens, sentences, first = self.tokens, [], 0
         limit = len(tokens) if paragraph_ends else max(len(tokens) - LOOKAHEAD, self.judged)
         for at in range(self.judged, limit):
-            end = self._judge(first, at) if tokens[at][0] in MARKS and at >= first else None
-            if end is None and at >= first and at + 1 == len(tokens):
-                end = at + 1
+            if at < first:
+                continue
+            end, following = None, tokens[at + 1] if at + 1 < len(tokens) else ""
+            if not (
+                following.islower() and following.isalpha() and len(following) > 1 and tokens[at].isalnum()
+            ):
+                end = self._judge(first, at)
+                if end is None and (not following or self._starts_item(first, at + 1)):
+                    end = at + 1
             while (end or at + 1) - first > self.longest:
                 cut = best_break(tokens, self.offsets, first, self.longest, self.joined)
                 sentences.append(self._sentence(first, cut))
@@ -126,15 +144,32 @@ class _Pending:
         self.judged = max(limit - first, 0)
         return sentences
 
+    def _starts_item(self, first: int, at: int) -> bool:
+        """Whether the next item of a list begins here, in the same line as the one that began at `first`."""
+        tokens = self.tokens
+        if len(tokens[at]) > 2 or tokens[at].isalpha() and len(tokens[first]) > 1:
+            return False
+        if tokens[at] in _ROUND_BULLETS:
+            return tokens[first] in BULLETS
+        closer, after = [*tokens[at + 1 : at + 4], "", ""][:2]
+        if closer not in (".", ")") or closer != tokens[first + 1] or at < first + 3:
+            return False
+        after = "".join(tokens[at + 3 : at + 4]) if after == ")" else after
+        return after[:1].isupper() and tokens[at] == _successor(tokens[first])
+
     def _judge(self, first: int, at: int) -> int | None:
-        joins, end = judge(self.tokens, self.offsets, first, at, self.conventions)
+        if not is_candidate(stop := Stop(self.tokens, self.offsets, first, at), known := knowledge()):
+            return None
+        joins, end = judge(stop, self.conventions, known)
         if joins:
             self.joined.add(self.offsets[at])
         return end
 
     def _sentence(self, first: int, end: int) -> Sentence:
+        start, stop = (self.offsets[first][0], self.offsets[end - 1][1]) if end else (0, 0)
+        text = self.text[start - self.text_start : stop - self.text_start]
         if not self.joined:
-            return Sentence(self.tokens[first:end], self.offsets[first:end])
+            return Sentence(self.tokens[first:end], self.offsets[first:end], text=text)
         tokens: list[str] = []
         offsets: list[Span] = []
         for token, span in zip(self.tokens[first:end], self.offsets[first:end], strict=True):
@@ -143,4 +178,10 @@ class _Pending:
                 token, span = tokens.pop() + token, (offsets.pop()[0], span[1])
             tokens.append(token)
             offsets.append(span)
-        return Sentence(tokens, offsets)
+        return Sentence(tokens, offsets, text=text)
+
+
+def _successor(marker: str) -> str | None:
+    if marker.isascii() and marker.isdigit() and len(marker) < 3:
+        return str(int(marker) + 1)
+    return chr(ord(marker) + 1) if len(marker) == 1 and "a" <= marker < "z" else None

@@ -12,9 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike
+from rerank.base.files import CHECKPOINTS_SUFFIX, PathLike
 from rerank.base.outputs import is_stream
-from rerank.base.own_files import CHECKPOINTS_SUFFIX
 from rerank.formats.model_file import read_model, write_model
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree

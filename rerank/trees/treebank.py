@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike, display_name, open_text
-from rerank.base.own_files import CHECKPOINTS_SUFFIX, is_model
+from rerank.base.files import PathLike, display_name, files_in, open_text
+from rerank.base.own_files import is_model
 from rerank.trees.brackets import MAX_TREE_SIZE, NOT_UTF8
 from rerank.trees.cleaning import clean
 from rerank.trees.flat import FlatTree
@@ -57,20 +57,10 @@ def read_entries(path: PathLike) -> Iterator[Entry]:
 
 
 def treebank_files(path: PathLike) -> Iterator[PathLike]:
-    return _files_in(Path(path), frozenset()) if path != "-" and os.path.isdir(path) else iter([path])
-
-
-def _files_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """In order of name. Hidden files, documentation and our own are passed over, but no broken file is."""
-    if folder.resolve() in above:  # a link back up
-        return
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "__MACOSX" or path.suffix == CHECKPOINTS_SUFFIX:
-            continue
-        if path.is_dir():
-            yield from _files_in(path, above | {folder.resolve()})
-        elif not _is_documentation(path) and not is_model(path):
-            yield path
+    """In a folder, documentation and models are passed over, but no broken file is."""
+    if path == "-" or not os.path.isdir(path):
+        return iter([path])
+    return (file for file in map(Path, files_in(path)) if not _is_documentation(file) and not is_model(file))
 
 
 def _is_documentation(path: Path) -> bool:

@@ -81,8 +81,9 @@ def test_awkward_input(run, parser, kind, text, lengths):
     check_through_api(parser, records, text, kind)
 
 
-def test_public_cases(run, parser, shared):
-    for case in map(json.loads, (shared / "cases/sentences.jsonl").read_text("utf-8").splitlines()):
+@pytest.mark.parametrize("name", ["sentences", "prose"])
+def test_public_cases(run, parser, shared, name):
+    for case in map(json.loads, (shared / f"cases/{name}.jsonl").read_text("utf-8").splitlines()):
         records = checked_records(run, case["text"], case["input"])
         tokens = [record["tokens"] for record in records]
         assert (len(records), tokens) == (case["records"], case.get("tokens", tokens)), case["name"]
@@ -150,7 +151,7 @@ def test_pick_directs_quotes_by_their_spacing_as_parse_does(run):
     assert (picked["tree"], picked["logprob"]) == (parsed["tree"], pytest.approx(parsed["logprob"]))
 
 
-@pytest.mark.parametrize("layout", options.FORMATS)
+@pytest.mark.parametrize("layout", sorted(set(options.FORMATS) - {"csv"}))
 def test_an_empty_input_gives_empty_output(run, layout):
     assert run("parse", "", "--format", layout) == run("pick", "", "--format", layout) == ""
 

@@ -33,6 +33,14 @@ _NO_SPACE_BEFORE = {
 }
 
 
+def as_typed(words: Sequence[str]) -> list[tuple[str, bool]]:
+    """Each word without a treebank's escapes, and whether a space would come before it."""
+    return [
+        (_AS_TYPED.get(word, word), previous not in _NO_SPACE_AFTER and word not in _NO_SPACE_BEFORE)
+        for previous, word in zip(["", *words], words, strict=False)
+    ]
+
+
 class Windows(NamedTuple):
     pieces: np.ndarray  # int64 (windows, width)
     places: np.ndarray  # int64 (n + 2, 2): in `pieces.flat`, the first and last piece of each word and mark
@@ -53,17 +61,14 @@ class PieceCutter:
         self._cut = lru_cache(REMEMBERED_WORDS)(self._cut_word)
 
     def __call__(self, words: Sequence[str]) -> Windows:
-        cut = [
-            self._cut(word, previous not in _NO_SPACE_AFTER and word not in _NO_SPACE_BEFORE)
-            for previous, word in zip(["", *words], words, strict=False)
-        ]
+        cut = [self._cut(*typed) for typed in as_typed(words)]
         pieces, sizes = np.array([piece for word in cut for piece in word], np.int64), list(map(len, cut))
         ends = np.cumsum(sizes)
         return self._in_windows(pieces, np.column_stack([ends - sizes, ends - 1]))
 
     def _cut_word(self, word: str, spaced: bool) -> list[int]:
         """Never empty, although tokenizers drop control characters, lone accents and the like."""
-        text = " " * spaced + _AS_TYPED.get(word, word).encode(errors="replace").decode()
+        text = " " * spaced + word.encode(errors="replace").decode()
         pieces = self._tokenizer.encode(text, add_special_tokens=False).ids or [self._unknown]
         del pieces[MOST_PIECES - 2 : -2]
         return pieces
