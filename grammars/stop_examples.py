@@ -46,26 +46,29 @@ PATTERNS = {
     "code": """U.S.C. | U. S. C. | U.S.C.A. | C.F.R. | Stat. | {Short}. Code Ann.""",
     "section": """§ {n} | § {n}({small}) | §§ {n}, {n} | § {n}.{n} | § {n} et seq""",
     "dotted": """U.S. | U.K. | D.C. | N.Y. | {letter}.{letter}. | {letter}.{letter}.{letter}.""",
-    "inside": """by {Name} {firm} {office} {Name} | at {n} p.m. {Name} time | at {n} a.m. EST |
-        by {dotted} {office} {word}s | of {Name}, {dotted} -- | by {Name} I. {rare} |
-        in {case}, {report} ({court} {year}), | under {n} {code} {section} |
-        at {Name} {Short}. {firm} | ({short}. {n}) | with {letter}. {Name} |
+    "inside": """in {Short}. {n} | at {Name} {Short}. {Short}. | by {Name} {firm} {office} {Name} |
+        at {n} p.m. {Name} time | at {n} a.m. EST | by {dotted} {office} {word}s |
+        of {Name}, {dotted} -- | by {Name} I. {rare} | in {case}, {report} ({court} {year}), |
+        under {n} {code} {section} | at {Name} {Short}. {firm} | ({short}. {n}) | with {letter}. {Name} |
         with {Name} {letter}. {Name} | for {party} | ({dotted} {Short}. {year}) |
         from {exclaimed}! {Name} | on {exclaimed}! | e. g. {word} | , i. e. {word}, | at {n} p.m. |
         ({Name} et al. {year}) | by the {dotted} {Name} | ({Name} {n}.{n}) | . . . | ... |
         (see {Short}. {n}) | in the {short}. {word} | of {short}. {n} | at {Name} Inc. ({Name}) |
         at {Name} Bros. {Name} Co. | in No. {upper} {n} | ({short}. {Name} {year}) | in Art. I |
         with {Name} {letter}. {upper}""",
-    "news": """Mr. {Name} {verb} so. | Ms. {Name} left. | Dr. {Name}, who {verb} so, left.""",
+    "news": """{n} {word}s {verb} so. | {Word}s {verb} so. | {Word}s {word} it. | {Word} it now. |
+        Mr. {Name} {verb} so. | Ms. {Name} left. | Dr. {Name}, who {verb} so, left.""",
     "office": """President | Chairman | Director | Treasury | Army | Senate | Government | Court""",
-    "last": """with {Name} {rare}. | in {rare}. | , said Mr. {rare}. |
-        with vitamin {letter}. | in group {letter}. | under Plan {letter}. |
-        with hepatitis {letter}. | at {n} p.m. | by {n} a.m. | in the U.S. | in Washington, D.C. |
-        at {Name} {firm} | , {word}, etc. | with {Name} Jr. | in {n} B.C. | than I. | at {upper}.""",
+    "last": """in the {dotted} | in the U.S. | of {letter}. | at a {word}. | with {Name} {rare}. |
+        in {rare}. | , said Mr. {rare}. | with vitamin {letter}. | in group {letter}. |
+        under Plan {letter}. | with hepatitis {letter}. | at {n} p.m. | by {n} a.m. | in the U.S. |
+        in Washington, D.C. | at {Name} {firm} | , {word}, etc. | with {Name} Jr. | in {n} B.C. |
+        than I. | at {upper}.""",
     "note": """{n} | {n} | [{n}] | [{n}, {n}] | {n},{n} | [{n}][{n}] | [citation needed]""",
-    "speaker": """{Name} | {Name} | {Name} {Name} | Mr. {Name} | Captain {Name} | I""",
-    "said": """{speaker} {verb}. | {speaker} {verb}. | {speaker} {verb} {manner}. | {verb} {Name}. |
-        she {verb}. | ({Name} {n}). | {speaker} {verb}, {word}ing the {word}.""",
+    "speaker": """{Word} {Name} | {Name} | {Name} | {Name} {Name} | Mr. {Name} | Captain {Name} | I""",
+    "said": """{speaker} {verb}, {word}ing. | {speaker} {verb}. | {speaker} {verb}. |
+        {speaker} {verb} {manner}. | {verb} {Name}. | she {verb}. | ({Name} {n}). |
+        {speaker} {verb}, {word}ing the {word}.""",
     "manner": """softly | again | at last | with a smile | angrily | him | her | in a low voice""",
     "smile": """:) | :-) | ;) | :D | :( | 🙂 | 🎉""",
     "aside": """(emphasis added) | (citations omitted) | (quoting {case}) |
@@ -101,6 +104,7 @@ class Variations(dict[str, str]):
             "Name": names,
             "rare": [name for name in names if name.lower() not in known.capitals and len(name) < 7],
             "word": common,
+            "Word": [word.title() for word in common[:5000]],
             "short": clipped,
             "Short": sorted(CITING) * 4 + [word.title() for word in clipped[:300]],
             "verb": ["asked", "said", "cried"] * 20 + sorted(known.speech),
@@ -131,6 +135,8 @@ class Variations(dict[str, str]):
         first = self._random.choice(["{}", "{}", "“{}”", '"{}"', "{} . . .", "“{} . . .”"]).format(
             self._sentence()
         )
+        if first[-1] in '”"' and self._random.random() < 0.15:
+            return [f"{first} ({self['Name']} {self['n']})."]
         return [first, *(self["cited"] for _ in range(self._random.randint(1, 2)))]
 
     def _interrupted(self) -> Passage:
@@ -141,7 +147,7 @@ class Variations(dict[str, str]):
 
     def _abbreviated(self) -> Passage:
         first = f"{self._sentence()[:-1]} {self['last']}".rstrip(".") + "."
-        return [first, *self._random.choice([[], [], [self["news"]], [f'"{self._sentence()}"']])]
+        return [first, *self._random.choice([[], [self["news"]], [self["news"]], [f'"{self._sentence()}"']])]
 
     def _noted(self) -> Passage:
         return [self._random.choice(["{}", "{}", "{}", "“{}”"]).format(self._sentence()) + self["note"]]
@@ -157,4 +163,11 @@ class Variations(dict[str, str]):
     def _chatty(self) -> Passage:
         first = self._random.choice([self._sentence(), self._random.choice(self._questions)])
         second = self._sentence().lower()
-        return self._random.choice([[first.lower(), second], [first, second], [f"{first} {self['smile']}"]])
+        return self._random.choice(
+            [
+                [first.lower(), second],
+                [first, f"{self['n']} {second}"],
+                [first, second],
+                [f"{first} {self['smile']}"],
+            ]
+        )

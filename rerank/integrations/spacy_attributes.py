@@ -6,7 +6,8 @@ is found only for the very sentence that it was made for.
 """
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
@@ -38,7 +39,7 @@ def forget_parses(doc: Doc) -> None:
         del doc.user_data[key]
 
 
-def _key(words: list[Token]) -> tuple[str, str, int, None]:
+def _key(words: list[Token]) -> Any:
     characters = "".join("".join(token.text for token in words).split())
     return _EXTENSION, f"{_PREFIX}{zlib.crc32(characters.encode())}", words[0].idx, None
 
@@ -86,11 +87,12 @@ def constituents(sentence: Span) -> list[Span]:
     return [Span(sentence.doc, words[start].i, words[end - 1].i + 1, label) for label, start, end in phrases]
 
 
-class _Shared(NamedTuple):
+@dataclass
+class _Shared:
     """A getter for a name that another library, such as benepar, has too. Its own documents stay its own."""
 
-    ours: Callable[[Span], Any]
-    theirs: Callable[[Span], Any]
+    ours: Any
+    theirs: Any
 
     def __call__(self, span: Span) -> Any:
         return (self.ours if any(map(_is_ours, span.doc.user_data)) else self.theirs)(span)
@@ -98,7 +100,8 @@ class _Shared(NamedTuple):
 
 def add_attributes() -> None:
     """Adding the component does this. A program that only reads parsed documents calls it itself."""
-    for getter in (parse_string, tree, constituents):
+    getters: tuple[Any, ...] = parse_string, tree, constituents
+    for getter in getters:
         _, _, other, _ = Span.get_extension(getter.__name__) or (None,) * 4
         if other is not getter and not isinstance(other, _Shared):
             Span.set_extension(

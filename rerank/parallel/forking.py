@@ -98,7 +98,7 @@ def _serve(value: Any, pipe: Connection, parents_pipes: list[Connection]) -> NoR
         while True:
             function, arguments, keywords = pipe.recv()
             try:
-                answer = function(*arguments, **keywords), None
+                answer: tuple[Any, Exception | None] = function(*arguments, **keywords), None
             except Exception as error:
                 answer = None, error
             pipe.send(answer)

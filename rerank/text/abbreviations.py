@@ -19,10 +19,10 @@ TRAILING = words_of(
 )
 # These stand inside citations and the names of organisations, most often before a capital or a number.
 CITING = words_of(
-    """Mass Ore Wash Ad Assocs Br Cnty Compl Harv Legis Pharms Wm Chas Geo Thos
-    Admin Adv Agric Am Amend Ann App Ass'n Assoc Auth Bankr Bd Bldg Bull Bus Cal Cas Cent Chem Cir Civ Cl
-    Comm Comm'n Comm'r Comp Cong Const Constr Crim Ct Cty Ctr Def Dep't Dev Dir Dist Distrib Div Doc Econ Ed
-    Educ Elec Eng Ent Enters Envtl Equip Evid Ex Exec Fed Fin Gaz Gov't Grp Hosp Indus Info Ins Int'l Intl Inv
+    """Asst Attn Bhd Sdn Pte Mass Ore Wash Ad Assocs Br Cnty Compl Harv Legis Pharms Wm Chas Geo Thos Admin
+    Adv Agric Am Amend Ann App Ass'n Assoc Auth Bankr Bd Bldg Bull Bus Cal Cas Cent Chem Cir Civ Cl Comm
+    Comm'n Comm'r Comp Cong Const Constr Crim Ct Cty Ctr Def Dep't Dev Dir Dist Distrib Div Doc Econ Ed Educ
+    Elec Eng Ent Enters Envtl Equip Evid Ex Exec Fed Fin Gaz Gov't Grp Hosp Indus Info Ins Int'l Intl Inv
     Lab Labs Mach Med Mem Mfg Mgmt Misc Mktg Mot Mun Mut Nat Nat'l Natl Op Org Pa Pat Pet Pharm Pl Prac Proc
     Prod Prods Prop Pty Pub Publ Pvt Rec Reg Regs Res Resp Ry Sav Sch Sci Sec Serv Servs Sess Soc Soc'y Stat
     Sup Super Supp Sys Tech Techs Tel Tr Transp Util Vet aff'd cert rev'd rel ed eds ex"""
@@ -30,7 +30,7 @@ CITING = words_of(
 # These are ordinary words unless a number follows. In lower case.
 NUMBERING = words_of(
     """no nos fig figs eq eqs eqn ref refs tab vol vols p pp ch chap sec sect art para op ext tel c ca est
-    suppl mar ver n nn cl col cols pt subd"""
+    suppl mar ver n nn cl col cols pt subd apt rm pop"""
 )
-# Names that have an exclamation mark.
-EXCLAIMED = words_of("Yahoo Jeopardy Wham Yum Joomla Kahoot")
+# The words before the exclamation mark in some well-known names.
+EXCLAIMED = words_of("Yahoo Jeopardy Wham Yum Joomla E Panic Oklahoma Mia Kahoot")

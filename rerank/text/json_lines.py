@@ -18,7 +18,8 @@ def read_object(line: str, field: str) -> tuple[str, dict[str, Any]]:
         raise InputError("the line is not in the encoding that was expected; name the file's with --encoding")
     try:
         fields = json.loads(line.lstrip("\ufeff"), parse_constant=_number, parse_float=_number)
-        has_surrogate = "\\ud" in line.lower() and _SURROGATE.search(json.dumps(fields, ensure_ascii=False))
+        if "\\ud" in line.lower():  # half of an emoji, as in a message that was cut short
+            fields = json.loads(_SURROGATE.sub("\ufffd", json.dumps(fields, ensure_ascii=False)))
     except (ValueError, RecursionError) as error:
         cause = (
             f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
@@ -26,8 +27,6 @@ def read_object(line: str, field: str) -> tuple[str, dict[str, Any]]:
         raise InputError(f"not one whole JSON object: {cause}") from None
     if not isinstance(fields, dict):
         raise InputError(f"expected a JSON object but found {json.dumps(fields)[:30]}")
-    if has_surrogate:
-        raise InputError("it has half of a surrogate pair, which is no character")
     if field not in fields:
         others = ", ".join(map(repr, list(fields)[:8])) or "no others"
         raise InputError(f"the object has no field {field!r} (it has {others}); choose one with --field")

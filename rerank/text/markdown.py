@@ -1,11 +1,12 @@
 """The prose of a Markdown document, with offsets that still slice the document."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from rerank.text.abbreviations import words_of
 from rerank.text.layout import HARD_BREAK
 from rerank.text.sentence import Sentence
 from rerank.text.tokeniser import Tokeniser
@@ -25,11 +26,13 @@ _HTML = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|pre)\b.*?(?:</\1>|\Z)|<[/!?]?(?P<tag>[a-z]\w*+)[^<>]*+>|&nbsp;",
     re.DOTALL | re.IGNORECASE,
 )
-_INLINE_TAGS = frozenset(
-    ("a", "b", "i", "em", "strong", "span", "code", "tt", "kbd", "sub", "sup", "u", "img")
+_BLOCK_TAGS = words_of(
+    """address article aside blockquote br caption center dd details div dl dt figcaption figure footer h1
+    h2 h3 h4 h5 h6 header hr li main nav ol p section summary table tbody td th thead title tr ul"""
 )
+_CODE = "名"  # a letter with no case, which is neither an initial nor a sign that the sentence goes on
 _CHECKBOX = re.compile(r"\[[ xX]\] |\[![A-Z]+\]$")
-_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:?")
+_FOOTNOTE = re.compile(r"(?P<note>^\[\^[\w-]{1,30}\]:)|\[\^[\w-]{1,30}\](?!\()", re.MULTILINE)
 
 
 def markdown_sentences(document: str, tokeniser: Tokeniser) -> Iterator[Sentence]:
@@ -53,11 +56,15 @@ class _Prose:
     def __init__(self, document: str) -> None:
         self.parts: list[str] = []
         self._starts: list[int] = []  # of each stretch that was copied, in the prose
-        self._places: list[int] = []  # and in the document
+        self._places: list[
+            tuple[int, int, bool]
+        ] = []  # its start and end in the document, and if it is verbatim
         self._size = self._cursor = self._limit = 0
         front = _FRONT_MATTER.match(document)
         blanked = re.sub(r"[^\r\n]", " ", front[0]) if front else ""
-        self._source = blanked + document[len(blanked) :].replace("\0", "\ufffd")
+        self._source = blanked + _FOOTNOTE.sub(
+            _without_mark, document[len(blanked) :].replace("\0", "\ufffd")
+        )
         lines = [0, *(match.end() for match in _NEWLINE.finditer(document)), len(document)]
         for block in _parser().parse(self._source):
             if block.map:
@@ -68,24 +75,26 @@ class _Prose:
                 self._add_html(self._limit)
             self._add(HARD_BREAK)
 
-    def in_document(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+    def in_document(self, start: int, end: int) -> list[tuple[int, int]]:
         """A token with a mark inside it, as in un**real**, is cut there."""
-        stretch = bisect_right(self._starts, start) - 1
-        while start < end:
-            stop = min([end, *self._starts[stretch + 1 : stretch + 2]])
-            shift = self._places[stretch] - self._starts[stretch]
-            yield start + shift, stop + shift
-            start, stretch = stop, stretch + 1
+        spans: list[tuple[int, int]] = []
+        for stretch in range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)):
+            first, last, is_verbatim = self._places[stretch]
+            if is_verbatim:
+                shift = first - self._starts[stretch]
+                first, last = max(first, start + shift), min(last, end + shift)
+            spans.append((spans.pop()[0] if spans and spans[-1][1] == first else first, last))
+        return spans
 
     def _add(self, text: str) -> None:
         self.parts.append(text)
         self._size += len(text)
 
     def _copy(self, start: int, end: int, shown: str | None = None) -> None:
-        if not self._starts or start - self._places[-1] != self._size - self._starts[-1]:
-            self._starts.append(self._size)
-            self._places.append(start)
-        self._add(self._source[start:end] if shown is None else shown)
+        """The tokeniser may be `shown` one character in the stretch's place."""
+        self._starts.append(self._size)
+        self._places.append((start, end, shown is None))
+        self._add(shown or self._source[start:end])
         self._cursor = end
 
     def _find(self, text: str) -> int:
@@ -100,26 +109,35 @@ class _Prose:
 
     def _add_inline(self, children: list[Any]) -> None:
         for place, child in enumerate(children):
-            if child.type == "text":
+            if (
+                child.type == "text"
+                and place
+                and children[place - 1].markup == "autolink"
+                and children[place - 1].nesting > 0
+            ):
+                start = self._find("<") + 1
+                self._copy(start, self._find(">"))
+            elif child.type == "text":
                 mark = _CHECKBOX.match(child.content) if place == 0 else None
                 if mark:
                     self._find(mark[0].strip())
-                self._add_words(_FOOTNOTE.sub(" ", child.content[mark.end() if mark else 0 :]))
+                self._add_words(child.content[mark.end() if mark else 0 :])
             elif child.type == "text_special":
                 self._add_escape(child)
             elif child.type == "code_inline":
                 self._add_code(child.markup)
             elif child.type == "html_inline":
-                start = self._find("<")
+                self._find("<")
                 self._find(child.content.rpartition("\n")[2].lstrip("<"))
-                self._add(_html_gap(_HTML.match(self._source, max(start, 0), self._limit)))
+                self._add(_html_gap(_HTML.match(child.content)))
             elif child.type == "image":
                 self._skip(_IMAGE)
                 self._skip(_TARGET)
             elif child.type == "link_close" and child.markup != "autolink":
                 self._skip(_TARGET)
             elif child.type in ("softbreak", "hardbreak"):
-                self._add(" " if child.type == "softbreak" else HARD_BREAK)
+                is_field = _opens_in_bold(children[:2]) and _opens_in_bold(children[place + 1 : place + 3])
+                self._add(" " if child.type == "softbreak" and not is_field else HARD_BREAK)
 
     def _add_words(self, text: str) -> None:
         for word in _WORD.findall(text):
@@ -129,24 +147,28 @@ class _Prose:
                 self._copy(start, self._cursor)
 
     def _add_escape(self, child: Any) -> None:
-        """Inside a word, as in snake\\_case, the backslash stays, so that the word stays whole."""
+        """An entity, or a character after a backslash. Only inside a word does that backslash stay."""
         start = self._find(child.markup)
         if child.content.isspace():
             self._add(" ")
-        elif start >= 0 and child.markup == "\\_" and self._source[start - 1 : start].isalnum():
-            self._copy(start, self._cursor, "__")
         elif start >= 0:
-            self._copy(start + (child.info == "escape" and len(child.content) == 1), self._cursor)
+            is_loose = child.info == "escape" and not (
+                child.content == "_" and self._source[start - 1].isalnum()
+            )
+            if is_loose:
+                self._copy(start + (len(child.content) == 1), self._cursor)
+            else:
+                self._copy(start, self._cursor, child.content[0])
 
     def _add_code(self, ticks: str) -> None:
-        """Code inside a sentence is one token. The tokeniser is shown a name of the same length."""
+        """Code inside a sentence is one token. The tokeniser is shown a name."""
         self._find(ticks)
         closing = re.compile(f"(?<!`){ticks}(?!`)").search(self._source, self._cursor, self._limit)
         if closing:
             code = self._source[self._cursor : closing.start()]
             if size := len(code.strip()):
                 start = self._cursor + len(code) - len(code.lstrip())
-                self._copy(start, start + size, "Q".ljust(size, "z") if size > 1 else "0")
+                self._copy(start, start + size, _CODE)
             self._cursor = closing.end()
 
     def _add_html(self, end: int) -> None:
@@ -170,4 +192,14 @@ def _html_gap(match: re.Match[str] | None) -> str:
     """What stands in the prose for a tag."""
     if not match or not match["tag"]:
         return " "
-    return "" if match["tag"].lower() in _INLINE_TAGS else HARD_BREAK
+    return HARD_BREAK if match["tag"].lower() in _BLOCK_TAGS else ""
+
+
+def _without_mark(footnote: re.Match[str]) -> str:
+    """The library knows no footnotes. It is shown a note as a list's item, and its marks as blanks."""
+    return ("- " if footnote["note"] else "").ljust(len(footnote[0]), "\u00a0")
+
+
+def _opens_in_bold(children: list[Any]) -> bool:
+    """As each line does in a run of fields: **Name:** Ada"""
+    return any(child.type == "strong_open" for child in children) and not children[0].content

@@ -1,5 +1,6 @@
 """The one spelling in which models see words, and the escaping of tokens as leaves of a tree."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -48,6 +49,9 @@ _CLITICS = frozenset([*_HOSTS, *map(str.upper, _HOSTS)])
 _BEFORE_QUOTATION = {"-LRB-", "-LSB-", "-LCB-", ":", "``", "`"}
 _AFTER_QUOTATION = {"-RRB-", "-RSB-", "-RCB-", ".", ",", ";", ":", "?", "!"}
 _DROPPED_G = re.compile(r"(?<=[a-z]in)'$")
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_MAY_BE_INFORMAL = re.compile(r"in'|&#?\w{2,8};|(?<!\S)[-−+]\.?\d")
+_SIGN = re.compile(r"^[-−+](?=\.?\d[\d.,]*$)")
 _SPACE = re.compile(r"\s")
 
 
@@ -67,8 +71,8 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
         half = LONGEST_WORD // 2
         tokens = [token[:half] + token[half:][-half:] for token in tokens]
     words = [token if token.isascii() and token.isalnum() else _spell_token(token) for token in tokens]
-    if offsets is not None and ("in'" in " ".join(words) or not _CLITICS.isdisjoint(words)):
-        _restore_what_was_left_out(words, offsets)
+    if offsets is not None and (_MAY_BE_INFORMAL.search(" ".join(words)) or not _CLITICS.isdisjoint(words)):
+        _make_formal(words, offsets)
     if '"' in words:
         _direct_double_quotes(words, offsets)
     if "'" in words:
@@ -83,15 +87,21 @@ def _spell_token(token: str) -> str:
     return _WORDS.get(word, word)
 
 
-def _restore_what_was_left_out(words: list[str], offsets: Sequence[Span]) -> None:
-    """The apostrophe of `thats`, and the last letter of `singin'`."""
-    words[:] = [_DROPPED_G.sub("g", word) for word in words]
+def _make_formal(words: list[str], offsets: Sequence[Span]) -> None:
+    """Words as edited text would have them, so that a model knows them: `that 's` for `that s`."""
+    words[:] = map(_formal, words)
     for position in range(1, len(words)):
         host, clitic = words[position - 1].lower(), words[position].lower()
         if (host, clitic) in BARE_CONTRACTIONS and offsets[position - 1][1] == offsets[position][0]:
             words[position] = "n't" if clitic == "nt" else f"'{clitic}"
             if host == "i":
                 words[position - 1] = "I"
+
+
+def _formal(word: str) -> str:
+    """`singing` for `singin'`, `&` for `&amp;`, and `12` for `-12`, which is then surely a number."""
+    word = _ENTITY.sub(lambda entity: _spell_token(html.unescape(entity[0])), word)
+    return _SIGN.sub("", _DROPPED_G.sub("g", word))
 
 
 def _opens_by_spacing(position: int, offsets: Sequence[Span] | None) -> bool | None:

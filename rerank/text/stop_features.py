@@ -10,7 +10,7 @@ from rerank.text.spelling import Span
 from rerank.text.word_kinds import ABBREVIATED, Knowledge
 from rerank.text.words import is_emoticon
 
-LOOKAHEAD = 24  # no decision looks at more tokens past the mark than this
+LOOKAHEAD = 32  # no decision looks at more tokens past the mark than this
 MARKS = frozenset(".?!…。？！")
 _LOOKBACK = 16
 _BRACKETS = words_of(") ] } ） -RRB- -RSB- -RCB-")
@@ -20,7 +20,6 @@ _OPENERS = words_of("( [ { “ ‘ « „ \" ' `` ` _ * -LRB-")
 _NOTE = re.compile(r"\d{1,3}(?:[-–,]\d{1,3})*|[¹²³⁰⁴-⁹]+")  # the number of a footnote or a reference
 _ADDRESS_OR_DATE = re.compile(r"://|^\d\d?/\d\d?/\d\d")
 _SIGN_OFF = re.compile(r"(?:://\S+|\w@\S+|\d [AP]M|>| [:;]-?[()DP])$")
-_LONGEST_NOTE = 9  # tokens, in square brackets
 
 
 class Stop(NamedTuple):
@@ -64,7 +63,11 @@ class Stop(NamedTuple):
                 or is_emoticon(token)
             ):
                 end += 1
-            elif touches and token == "[" and "]" in (note := tokens[end : min(end + _LONGEST_NOTE, limit)]):
+            elif (
+                token == "["
+                and "]" in (note := tokens[end:limit])
+                and (touches or takes_notes and note[1].isdigit())
+            ):
                 end += note.index("]") + 1
             elif touches and takes_notes and _NOTE.fullmatch(token):
                 end += 1
@@ -101,6 +104,7 @@ class Stop(NamedTuple):
         length = min(max(before - self.first, 0).bit_length(), 4)
         cased = "L" if tokens[self.first].islower() else "U"
         spaced = f"{int(self.touches(before + 1))}{int(self.touches(end))}"
+        speaker, brackets = _speaker(following, known) if "q" in closed else "", self._in_brackets(end)
         here, there = f"{mark}{closed} {kind}", f"{opened}{coming}"
         return [
             f"mark {mark}{closed}",
@@ -120,9 +124,11 @@ class Stop(NamedTuple):
             f"length {here} {length}",
             f"length and next {mark} {length} {there}",
             f"cased {mark}{closed} {cased} {there}",
-            f"bracket {mark}{closed} {self._in_brackets(end)} {kind in ABBREVIATED}",
+            f"bracket {mark}{closed} {brackets} {kind in ABBREVIATED}",
             f"aside {mark}{closed} {kind in ABBREVIATED} {opened == '(' and _after_brackets(following)}",
-            f"speaker {mark}{closed} {opened} {_speaker(following, known) if 'q' in closed else ''}",
+            f"speaker {mark}{closed} {opened} {speaker}",
+            f"spoken {mark}{closed} {opened} {speaker.partition(' ')[0]}",
+            f"bracketed {kind} {coming} {brackets}",
         ]
 
     def _mark(self) -> tuple[str, int]:
@@ -166,7 +172,7 @@ def _after_brackets(following: list[str]) -> str:
 def _speaker(following: list[str], known: Knowledge) -> str:
     """Who stands before a verb of speech after the quotation, and what comes next: Aunt Polly asked."""
     for word, after in pairwise(following[:7]):
-        if word in known.speech or word.endswith("ed") and word.islower() and after == ".":
+        if word in known.speech or word.endswith("ed") and word.islower() and after in (".", ","):
             after = "-ly" if after.endswith("ly") else after if len(after) < 5 else "word"
             subject = following[0] if following[0] in ("He", "She", "They", "I", "The") else "name"
             return f"{subject} {after}"

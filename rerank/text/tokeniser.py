@@ -20,6 +20,7 @@ LONGEST_SENTENCE = 500  # tokens, unless a parser sets what its search can take
 _BLOCK = 1 << 14
 _LONGEST_RUN = 1 << 16  # characters without a space; a longer run is cut, to keep memory bounded
 _LONGEST_REMEMBERED_RUN = 40
+_BEFORE_A_NOUN = frozenset(("the", "a", "his", "her", "their", "my", "our", "is", "was", "were", "are"))
 _ROUND_BULLETS = frozenset("•◦‣▪●")
 _RUN = re.compile(r"\S+")
 _RUN_OR_BREAK = re.compile(rf"\S+|{HARD_BREAK}")
@@ -110,7 +111,9 @@ class _Pending:
             self.offsets.append((start, start + len(run)))
             return
         cut = _remembered_cut if len(run) <= _LONGEST_REMEMBERED_RUN else cut_run
-        for token in cut(run, self.conventions):
+        is_noun = run[:4] in ("cant", "wont") and self.tokens and self.tokens[-1].lower() in _BEFORE_A_NOUN
+        is_noun = is_noun and not run[4:5].isalnum()
+        for token in [run[:4], *cut(run[4:], self.conventions)] if is_noun else cut(run, self.conventions):
             self.tokens.append(token)
             self.offsets.append((start, start := start + len(token)))
 
@@ -161,8 +164,7 @@ class _Pending:
         if not is_candidate(stop := Stop(self.tokens, self.offsets, first, at), known := knowledge()):
             return None
         joins, end = judge(stop, self.conventions, known)
-        if joins:
-            self.joined.add(self.offsets[at])
+        self.joined.update(self.offsets[at : at + joins])
         return end
 
     def _sentence(self, first: int, end: int) -> Sentence:

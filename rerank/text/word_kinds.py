@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from rerank.text.abbreviations import CITING, EXCLAIMED, LEADING, NUMBERING, TRAILING
+from rerank.text.abbreviations import CITING, LEADING, NUMBERING, TRAILING
 
 KNOWLEDGE_FILE = Path(__file__).with_name("stops.json.gz")
 ABBREVIATED = frozenset(("leading", "trailing", "citing", "dotted", "abbreviation"))  # kinds
@@ -34,8 +34,6 @@ class Knowledge:
         """The kind of a word that has a stop after it."""
         if kind := _LISTED.get(word) or word.isupper() and len(word) > 2 and _LISTED_IN_CAPITALS.get(word):
             return kind
-        if word in EXCLAIMED:
-            return "exclaimed"
         if not word.isalpha():
             if "@" in word[1:] or "://" in word:
                 return "address"

@@ -18,7 +18,7 @@ _PICTURE = regex.compile(rf"(?:{_EMOTICON})$|\p{{RI}}|(?![©®™‼⁉↔-↪�
 _TOKEN = regex.compile(
     rf"""
     (?P<whole>
-        (?: [A-Za-z][A-Za-z0-9+]{{0,19}}+ (?:-[a-z]{{1,12}}+)? :// /?
+        (?: [A-Za-z][A-Za-z0-9+]{{0,19}}+ (?:-[a-z]{{1,12}}+|(?<=jdbc|odbc):\w{{1,20}}+)? :// /?
           | www\. | (?:mailto|urn|doi|tel|magnet):(?=[\w+?])
         ) (?:[.,;:!?']{{0,3}} (?:[^.,;:!?'"“”‘’<>()\[\]{{}}—] | \(\w{{1,40}}\)))++
       | \w[\w.+-]{{0,63}}+ @ [\w-]{{2,63}}+ (?:\.[\w-]++)*+
@@ -31,10 +31,12 @@ _TOKEN = regex.compile(
       | (?:^|(?<=[.!?])) (?:{_EMOTICON}) | (?<=\p{{L}}) [:;]-?[)(]$
       | (?<![^(\[=~≈<>$€£:,;/]) [-−+] \.?\d++                         # a signed number
         (?:(?:\.|,(?=\d{{3}}(?!\d)))\d++)*+ (?!-?\p{{L}})
-      | \d++ (?=(?:[kKp]|[cm]m|km|[km]g|lbs?|oz|ml|[kmgt]b|[KMGT]B|hrs?|mins?|yrs?|mph|[ap]m|[AP]M)(?![\w-]))
-      | \p{{L}}{{1,12}}+ (?:(?:[*\#$%]{{1,6}}+|[@!]\*++) \p{{Ll}}{{1,12}}+)++ (?!\w)  # d**n
+      | \d++ (?=(?:[cm]m|km|[km]g|lbs?|oz|ml|[kmgt]b|[KMGT]B|hrs?|mins?|yrs?|mph|[ap]m|[AP]M)(?![\w-]))
+      | \p{{L}}{{1,12}}+ (?:(?:[*\#$%]|[@!*\#$%&]{{2,6}}+) \p{{Ll}}{{1,12}}+)++ (?!\w)  # d**n
+      | (?<![\w*]) \p{{L}}{{1,2}}+ (?:[*$]{{2,6}}+ | !\p{{Ll}}{{1,3}}+) (?!\w)
       | (?<!\w) {_APOSTROPHE} (?:[st]-\p{{Lu}}\p{{L}}++ | n{_APOSTROPHE}?(?!\w))    # 's-Hertogenbosch, 'n'
-      | (?<!\w) {_APOSTROPHE} (?i:\d\ds?|s|re|ve|ll|d|m|em|till?|tis|twas|cause|bout) (?!\w|{_APOSTROPHE})
+      | (?<!\w) {_APOSTROPHE} (?i:\d\ds?|s|re|ve|ll|d|m|t|em|till?|tis|twas|cause|bout|round)
+        (?!\w|{_APOSTROPHE})
       | (?<=\.) ['’]s\b
     )
     | (?P<word>
@@ -44,7 +46,7 @@ _TOKEN = regex.compile(
               | (?<=\d):(?=\d) | (?<=\d),(?=\d{{3}}(?!\d))
               | (?! (?<=\p{{Ll}}{{2}}) \.(?!Com\b|Net\b)\p{{Lu}}\p{{Ll}}  # but not a lost space: ended.Then
                   | (?<=\d) \.\p{{Lu}}\p{{Ll}}{{2}}
-                  | (?<=\p{{Ll}}{{3}}) \.(?:\d{{1,3}}+(?:[-–,]\d{{1,3}}+)*+$|[¹²³⁰⁴-⁹])  # a note: ended.12
+                  | (?<=\p{{L}}{{3}}) \.(?:[1-9]\d?\d?(?:[-–,]\d{{1,3}}+)*+$|[¹²³⁰⁴-⁹])  # a note
                   | \._++(?!\w)                                           # italics: _ended._
                 ) \.
               | (?<=\b\p{{L}}\.\p{{L}})\.-                                # U.S.-based
@@ -64,7 +66,9 @@ _MOST_CLITICS = 3  # shouldn't've
 # Written as one word, but two in the treebanks; the value is the length of the first.
 FUSED_WORDS = {"cannot": 3, "gonna": 3, "gotta": 3, "wanna": 3, "gimme": 3, "lemme": 3, "outta": 3, "alot": 1}
 FUSED_WORDS |= {host + clitic: len(host) for host, clitic in BARE_CONTRACTIONS}
-_CLIPPED = frozenset(("o", "ol", "th", "somethin", "nothin", "mornin", "evenin", "darlin", "fuckin"))
+_CLIPPED = frozenset(
+    ("o", "ol", "th", "an", "jus", "wi", "somethin", "nothin", "mornin", "evenin", "darlin", "fuckin")
+)
 _WHOLE_WORDS = frozenset(("thin", "robin", "puffin", "austin", "martin", "basin"))
 
 
@@ -93,7 +97,7 @@ def _has_dropped_letters(word: str) -> bool:
         lower in _CLIPPED
         or len(lower) > 3
         and lower.endswith("in")
-        and (f"{lower}g" in words or lower.endswith("kin") and lower not in words)
+        and (f"{lower}g" in words or (word.islower() or lower.endswith("kin")) and lower not in words)
         and lower not in _WHOLE_WORDS
     )
 

@@ -71,7 +71,7 @@ def check_through_api(parser, records, text, kind):
         ("tokens", "<s> f(x ) -LRB- ] \\ a\\) </s>\n1\u00a0000 \u00a0 \u2028 é\n", [8, 4]),
         ("lines", "a) Mix (the rest\nWe didn’t see “β” (or {it}).\n", [6, 14]),
         ("text", "  “Stop.”  Dr. Li\r\n  can't, e.g. today.\n\n\nA title\n\nGo.", [4, 8, 2, 2]),
-        ("text", "Go. We must " + "eat pizza; " * 200 + "rest. Go.", [2, 500, 104, 2]),
+        ("text", "Go. We must " + "eat pizza; " * 40 + "rest. Go.", [2, 124, 2]),
     ],
     ids=["empty", "blanks", "spacing", "long", "markup", "brackets", "prose", "long prose"],
 )
@@ -226,8 +226,8 @@ def test_an_empty_token_is_a_leaf_and_stops_no_batch(parser, workers_used):
 
 
 def test_run_on_prose_gets_full_parses(run):
-    records = checked_records(run, "I ate pizza with cheese and " * 200, "text")
-    assert len(records) == 3 and {record["status"] for record in records} == {"ok"}
+    records = checked_records(run, "I ate pizza with cheese and " * 90, "text")
+    assert len(records) == 2 and {record["status"] for record in records} == {"ok"}
 
 
 @pytest.mark.parametrize("command", ["parse", "explain"])

@@ -95,13 +95,14 @@ def test_a_bad_file_in_a_folder_is_named_and_the_rest_is_parsed(run):
         (b'{"body": "I ate."}', "no field 'text' (it has 'body'); choose one with --field"),
         (b'{"text": null}', "is null"),
         (b'{"text": "caf\xe9"}', "--encoding"),
-        (b'{"text": "\\ud83d"}', "surrogate"),
         (b"[" * 100_000, "not one whole JSON object"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_bad_line_is_named_and_the_rest_is_parsed(run, line, cause):
-    content = b'\xef\xbb\xbf{"text": "I ate \\ud83d\\ude00."}\r\n' + line + b'\r\n{"text": "Go."}'
+    content = (
+        b'\xef\xbb\xbf{"text": "I ate \\ud83d\\ude00.", "cut": "\\ud83d"}\r\n' + line + b'\r\n{"text": "Go."}'
+    )
     assert [one["line"] for one in run({"a.jsonl": content}, "a.jsonl", "--format=json", status=1)] == [1, 3]
     (message,) = run.messages
     assert message.startswith("rerank: a.jsonl:2: ") and cause in message

@@ -74,3 +74,8 @@ def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
     gold = load_trees(shared / "treebanks" / treebank / "dev.mrg")[::5]
     results = rerank.load(name).parse_many([tree.words for tree in gold], n=1)
     assert rerank.evaluate(gold, results, ignore=["NML"] * (name != "biomedical")).f1 > floor
+
+
+def test_a_released_model_understands_informal_tokens():
+    tags = dict(rerank.load().parse("im sure thats fallin' to -12 now.").tree.pos())
+    assert [tags[word] for word in ("i", "m", "s", "fallin'", "-12")] == ["PRP", "VBP", "VBZ", "VBG", "CD"]

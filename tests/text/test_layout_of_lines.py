@@ -25,6 +25,14 @@ def parts(text):
     "lines",
     [
         ["A Day Out", "We took the early train to the coast, and we were on the beach before nine."],
+        [
+            "what time is it in lima right now",
+            "remind me to buy milk when i get to the shop",
+            "add eggs to my list for the weekend please",
+            "how long will it take to drive to the coast",
+        ],
+        ["Ann: did anybody see where the spare keys went last night", "Bob: no idea", "Ann: never mind."],
+        ["- Fetch it", "- Unpack it into a folder that is on your search path", "Then run the tests."],
         ["Results", "=======", "None were found."],
         ["You will need:", "* two eggs", "* some flour", "Then heat the pan."],
         ["(a) the seller pays,", "(b) the buyer collects"],
@@ -37,7 +45,19 @@ def parts(text):
         ["Dear Ms. Okoro,", "Thank you for your letter of the ninth, which reached me only this morning."],
         ["word " * 99 + "end", "and another long line " * 20 + "too"],
     ],
-    ids=["title", "underlined", "bullets", "letters", "requests", "headlines", "greeting", "long"],
+    ids=[
+        "title",
+        "like lengths",
+        "chat",
+        "last item",
+        "underlined",
+        "bullets",
+        "letters",
+        "requests",
+        "headlines",
+        "greeting",
+        "long",
+    ],
 )
 def test_lines_that_stand_alone(lines, end):
     assert parts(end.join(lines) + end) == lines
@@ -53,10 +73,18 @@ def test_a_wrapped_item_stays_whole():
     assert parts("\n".join(textwrap.fill(item, 70, subsequent_indent="   ") for item in items)) == items
 
 
-def test_short_lines_of_one_sentence_stay_joined():
-    assert parts("If it rains,\nwe stay at the\nRed Lion\nand wait.") == [
-        "If it rains, we stay at the Red Lion and wait."
-    ]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If it rains,\nwe stay at the\nRed Lion\nand wait.",
+        "I met him at the old station in\nLyon last year.",
+        "We need\n$5 million by then.",
+        f"https://example.org/{'a' * 130}\nsays that the board would soon meet our friend\nJohn Smith.",
+        "> The room on the top floor that we asked for\n> is taken. Let me know what\n> you think.",
+    ],
+)
+def test_ragged_lines_of_one_sentence_stay_joined(text):
+    assert parts(text) == [" ".join(text.split())]
 
 
 def test_the_breaks_do_not_depend_on_how_the_text_arrives():

@@ -32,6 +32,12 @@ def read(document):
         ("| Name | Use |\n|---|---|\n| a \\| b | It runs. |", "Name | Use | a | b | It runs ."),
         ("---\ntitle: No\n---\nYes", "Yes"),
         ("A snake\\_case \\*star\\* &amp;&nbsp;more[^1]", "A snake\\_case * star * &amp; more"),
+        ("It&#39;s AT&amp;T in a Vec<T> of <del>old</del> ones", "It &#39;s AT&amp;T in a Vec of old ones"),
+        (
+            "Go to <https://a.org/%C3%A9> now.[^1] Do.\n\n[^1]: Note",
+            "Go to https://a.org/%C3%A9 now . | Do . | Note",
+        ),
+        ("**Name:** Ada\n**Role:** Cook", "Name : Ada | Role : Cook"),
         ("un**real** ~~old~~", "un real old"),
         ("```\nnever closed", ""),
     ],

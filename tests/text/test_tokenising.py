@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from rerank.text.sentence import Sentence
 from rerank.text.spelling import leaf, spell
 from rerank.text.tokeniser import LONGEST_SENTENCE, Tokeniser
 
@@ -90,6 +91,15 @@ def test_tokens(text, tokens):
         ("• Red wine • White wine", "• Red wine | • White wine"),
         ("We saw Gone With The Wind and read The Times.", "We saw Gone With The Wind and read The Times ."),
         ("We met at the café. 20 people came.", "We met at the café . | 20 people came ."),
+        (
+            "Open node.12 with it, as is his wont, or I wont.",
+            "Open node.12 with it , as is his wont , or I wo nt .",
+        ),
+        (
+            "“Oh! how I wish it,” said she. But, alas! it shut.",
+            "“ Oh ! how I wish it , ” said she . | But , alas ! it shut .",
+        ),
+        ("It grew. [1, 4, 7, 9, 12] It fell.", "It grew . [ 1 , 4 , 7 , 9 , 12 ] | It fell ."),
         (" \n\n\t", ""),
     ],
 )
@@ -204,6 +214,7 @@ def test_leaves_change_only_round_brackets_and_spaces():
 
 def test_models_see_the_apostrophes_and_letters_that_were_left_out():
     assert PENN.sentence("im sure thats talkin'").words == ["I", "'m", "sure", "that", "'s", "talking"]
+    assert Sentence.of(["AT&amp;T", "&#39;s"]).words == ["AT&T", "'s"]
     assert spell(["that", "s"]) == ["that", "s"]
 
 
