@@ -46,7 +46,9 @@ PATTERNS = {
     "code": """U.S.C. | U. S. C. | U.S.C.A. | C.F.R. | Stat. | {Short}. Code Ann.""",
     "section": """§ {n} | § {n}({small}) | §§ {n}, {n} | § {n}.{n} | § {n} et seq""",
     "dotted": """U.S. | U.K. | D.C. | N.Y. | {letter}.{letter}. | {letter}.{letter}.{letter}.""",
-    "inside": """in {Short}. {n} | at {Name} {Short}. {Short}. | by {Name} {firm} {office} {Name} |
+    "inside": """of {letter}. {rare} | of {letter}. {Name} {Name} | with {Name} {firm} {n} |
+        ({Name}, {dotted}) | in the {dotted} {Name} {Name} |
+        in {Short}. {n} | at {Name} {Short}. {Short}. | by {Name} {firm} {office} {Name} |
         at {n} p.m. {Name} time | at {n} a.m. EST | by {dotted} {office} {word}s |
         of {Name}, {dotted} -- | by {Name} I. {rare} | in {case}, {report} ({court} {year}), |
         under {n} {code} {section} | at {Name} {Short}. {firm} | ({short}. {n}) | with {letter}. {Name} |
@@ -56,8 +58,9 @@ PATTERNS = {
         (see {Short}. {n}) | in the {short}. {word} | of {short}. {n} | at {Name} Inc. ({Name}) |
         at {Name} Bros. {Name} Co. | in No. {upper} {n} | ({short}. {Name} {year}) | in Art. I |
         with {Name} {letter}. {upper}""",
-    "news": """{n} {word}s {verb} so. | {Word}s {verb} so. | {Word}s {word} it. | {Word} it now. |
+    "news": """{Word}s {verb} so. | {Word}s {word} it. | {Word} it now. |
         Mr. {Name} {verb} so. | Ms. {Name} left. | Dr. {Name}, who {verb} so, left.""",
+    "opening": """The {short}. | An {short}. | Its {short}. | Our {word} {short}.""",
     "office": """President | Chairman | Director | Treasury | Army | Senate | Government | Court""",
     "last": """in the {dotted} | in the U.S. | of {letter}. | at a {word}. | with {Name} {rare}. |
         in {rare}. | , said Mr. {rare}. | with vitamin {letter}. | in group {letter}. |
@@ -141,6 +144,8 @@ class Variations(dict[str, str]):
 
     def _interrupted(self) -> Passage:
         words = self._sentence().split()
+        if self._random.random() < 0.08:
+            return [f"{self['opening']} {' '.join(words).lower()}"]
         places = [place for place in range(2, len(words)) if words[place].islower()] or [len(words) - 1]
         words.insert(self._random.choice(places), self["inside"])
         return [" ".join(words)]

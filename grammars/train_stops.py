@@ -2,7 +2,6 @@
 
 import argparse
 import lzma
-import random
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -70,8 +69,8 @@ def treebank_sentences(treebanks: Path) -> list[str]:
 
 def train(known: Knowledge, sentences: list[str], treebanks: Path) -> None:
     known.save()  # the tokeniser looks words up there
-    variations, chance = Variations(sentences, known), random.Random(0)
-    material = [passage for passage in passages(sentences) if chance.random() < 0.7]
+    variations = Variations(sentences, known)
+    material = list(passages(sentences))
     material += list(web_paragraphs(treebanks / "ewt/train.conllu.gz")) * WEB_REPEATS
     material += [variations.passage() for _ in range(VARIATIONS)]
     known.weights = fitted(example for passage in material for example in examples(passage, known))

@@ -19,7 +19,7 @@ TRAILING = words_of(
 )
 # These stand inside citations and the names of organisations, most often before a capital or a number.
 CITING = words_of(
-    """Asst Attn Bhd Sdn Pte Mass Ore Wash Ad Assocs Br Cnty Compl Harv Legis Pharms Wm Chas Geo Thos Admin
+    """So Asst Attn Bhd Sdn Pte Mass Ore Wash Ad Assocs Br Cnty Compl Harv Legis Pharms Wm Chas Geo Thos Admin
     Adv Agric Am Amend Ann App Ass'n Assoc Auth Bankr Bd Bldg Bull Bus Cal Cas Cent Chem Cir Civ Cl Comm
     Comm'n Comm'r Comp Cong Const Constr Crim Ct Cty Ctr Def Dep't Dev Dir Dist Distrib Div Doc Econ Ed Educ
     Elec Eng Ent Enters Envtl Equip Evid Ex Exec Fed Fin Gaz Gov't Grp Hosp Indus Info Ins Int'l Intl Inv
@@ -27,10 +27,11 @@ CITING = words_of(
     Prod Prods Prop Pty Pub Publ Pvt Rec Reg Regs Res Resp Ry Sav Sch Sci Sec Serv Servs Sess Soc Soc'y Stat
     Sup Super Supp Sys Tech Techs Tel Tr Transp Util Vet aff'd cert rev'd rel ed eds ex"""
 )
-# These are ordinary words unless a number follows. In lower case.
+# These are abbreviations wherever a number follows. In lower case.
 NUMBERING = words_of(
     """no nos fig figs eq eqs eqn ref refs tab vol vols p pp ch chap sec sect art para op ext tel c ca est
-    suppl mar ver n nn cl col cols pt subd apt rm pop"""
+    suppl mar ver n nn cl col cols pt subd apt rm pop
+    jan feb apr jun jul aug sep sept oct nov dec"""
 )
 # The words before the exclamation mark in some well-known names.
 EXCLAIMED = words_of("Yahoo Jeopardy Wham Yum Joomla E Panic Oklahoma Mia Kahoot")

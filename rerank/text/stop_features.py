@@ -124,6 +124,7 @@ class Stop(NamedTuple):
             f"length {here} {length}",
             f"length and next {mark} {length} {there}",
             f"cased {mark}{closed} {cased} {there}",
+            f"cased kind {mark} {cased} {kind} {coming}",
             f"bracket {mark}{closed} {brackets} {kind in ABBREVIATED}",
             f"aside {mark}{closed} {kind in ABBREVIATED} {opened == '(' and _after_brackets(following)}",
             f"speaker {mark}{closed} {opened} {speaker}",

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from rerank.text.abbreviations import EXCLAIMED, words_of
+from rerank.text.abbreviations import EXCLAIMED, NUMBERING, words_of
 from rerank.text.conventions import Conventions
 from rerank.text.stop_features import MARKS, Stop
 from rerank.text.word_kinds import ABBREVIATED, Knowledge
 
-LIST_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,2})*|[IVX]{1,5}|[a-z]")
+LIST_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,2})*|[IVX]{1,5}|[A-Za-z]")
 BULLETS = words_of("• ◦ ‣ ⁃ ▪ ● - * + – #")
 _CRIES = words_of("oh ah alas ha lo hush")
 _CONTINUATIONS = words_of(", ; : . ? !")
@@ -38,6 +38,8 @@ def judge(stop: Stop, conventions: Conventions, known: Knowledge) -> Verdict:
         return Verdict(bool(word) and kind in _KEEP_A_LAST_STOP, end)
     if word and end == stop.at + 2 and stop.tokens[end - 1].isdigit():  # no note after all, as in file.12
         return Verdict(2, None)
+    if kind == "exclaimed" and stop.touches(stop.at):
+        return Verdict(1, None)
     is_short = word.isalpha() and len(word) < 8 or word[:1].isdigit() and stop.at <= stop.first + 2
     is_alone = end == stop.at + 1 and stop.tokens[end] not in (".", "?", "!")
     return Verdict(
@@ -65,7 +67,8 @@ def ask(stop: Stop, conventions: Conventions, known: Knowledge) -> Question:
         return Question(word, kind, end, True)
     is_number = at - first == 1 + (tokens[first] in BULLETS) and bool(LIST_NUMBER.fullmatch(word))
     continues = tokens[end][0] in _CONTINUATIONS and not tokens[end][-1].isalnum()
-    continues |= kind in ABBREVIATED and tokens[end] in ("--", "—")
+    continues |= kind in ABBREVIATED and tokens[end] in ("--", "—", "'s", "’s")
+    continues |= word.lower() in NUMBERING and tokens[end][0].isdigit()
     if tokens[end].islower():
         is_cry = previous[:1].isupper() or previous in _CRIES
         continues |= tokens[at] == "!" and is_cry or end > at + 1 and tokens[end - 1].isdigit()

@@ -100,6 +100,10 @@ def test_tokens(text, tokens):
             "“ Oh ! how I wish it , ” said she . | But , alas ! it shut .",
         ),
         ("It grew. [1, 4, 7, 9, 12] It fell.", "It grew . [ 1 , 4 , 7 , 9 , 12 ] | It fell ."),
+        (
+            "On Nov. 20 the U.S.'s envoy joined Yahoo! in May.",
+            "On Nov. 20 the U.S. 's envoy joined Yahoo! in May .",
+        ),
         (" \n\n\t", ""),
     ],
 )
