@@ -8,6 +8,7 @@ from typing import Any
 import rerank
 from rerank.grammars.sources import CRAFT, ENGLISH, Sources
 
+GRAMMAR_BITS = 4, 3  # of its rules and of its words
 _BIOMEDICAL = {
     "data": [CRAFT],
     "tuned on": "CRAFT's dev set",
@@ -31,6 +32,14 @@ RECIPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 
 
+def with_coarse_grammar(parser: rerank.Parser) -> rerank.Parser:
+    """At full precision, the grammar of so large a treebank would take half of the 15 MB that a model has."""
+    assert parser.proposer
+    stage = parser.proposer.first_stage
+    stage = replace(stage, grammars=[grammar.coarsened(*GRAMMAR_BITS) for grammar in stage.grammars])
+    return replace(parser, proposer=replace(parser.proposer, first_stage=stage))
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("name", choices=RECIPES)
@@ -45,6 +54,8 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     path = Path(args.work, f"{args.name}.model")
     parser = rerank.train(trees, dev, jobs=args.jobs, output=path, progress=True, **settings)
+    if args.name == "english-large":
+        parser = with_coarse_grammar(parser)
     replace(parser, card={"name": args.name} | card | parser.card).save(path)
     print(path, parser.card["dev F1"])
 

@@ -28,6 +28,15 @@ class Grammar(NamedTuple):
     def row_rules(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.first_row) - 1), np.diff(self.first_row))
 
+    def coarsened(self, weight_bits: int, affinity_bits: int) -> "Grammar":
+        """With so many of the ten bits of precision that a file has, so that it deflates further."""
+        saved = self.state()
+        weights, affinity = (
+            _rounded(saved["weights"], weight_bits),
+            _rounded(saved["affinity"], affinity_bits),
+        )
+        return self._replace(weights=_unpacked(weights), affinity=_unpacked(affinity))
+
     def state(self) -> dict[str, Any]:
         used = self.sizes.max()
         tables = {"weights": self.weights, "affinity": self.affinity}
@@ -55,12 +64,20 @@ class Grammar(NamedTuple):
         )
         if not sound:
             raise ValueError("a grammar's tables do not fit its rules")
-        tables = [padded(weights), padded(affinity)]
-        for table in tables:
-            np.square(np.square(table, out=table), out=table)  # to _STORED_POWER, in place
-            if not np.isfinite(table).all():
-                raise ValueError("a grammar has a weight that is not a number")
+        tables = _unpacked(weights), _unpacked(affinity)
+        if not all(np.isfinite(table).all() for table in tables):
+            raise ValueError("a grammar has a weight that is not a number")
         return cls(sizes, first_row, np.ascontiguousarray(children), *tables)
+
+
+def _rounded(stored: np.ndarray, bits: int) -> np.ndarray:
+    step = 1 << np.finfo(np.float16).nmant - bits
+    return ((stored.view(np.uint16) + step // 2) // step * step).view(np.float16)
+
+
+def _unpacked(stored: np.ndarray) -> np.ndarray:
+    table = padded(stored)
+    return np.square(np.square(table, out=table), out=table)  # to _STORED_POWER, in place
 
 
 def padded(table: np.ndarray) -> np.ndarray:

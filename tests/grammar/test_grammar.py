@@ -223,3 +223,12 @@ def test_a_first_stage_survives_saving(kind, tmp_path):
     before, after = (each.nbest(sentence(9), 20) for each in (stage, loaded))
     assert loaded.beam == 7.5 and texts(after) == texts(before)
     np.testing.assert_equal(after.scores, before.scores)
+
+
+def test_a_coarsened_grammar_is_close_and_is_saved_as_it_is():
+    stage = small_stage("wide")
+    (fine,) = stage.grammars
+    coarse = fine.coarsened(4, 3)
+    np.testing.assert_allclose(coarse.weights, fine.weights, rtol=0.14, atol=1e-16)
+    assert not (coarse.state()["affinity"].view(np.uint16) % 128).any()
+    np.testing.assert_equal(type(fine).from_state(coarse.state(), stage.backbone, stage.lexicon), coarse)
