@@ -304,8 +304,8 @@ def _as_list(trees: Iterable[Any] | NBest | Result) -> NBest:
     if not flat:
         raise InputError("there are no trees to rank")
     for number, tree in enumerate(flat, 1):
-        if list(tree.words) != list(flat[0].words):
-            raise InputError(f"tree {number} has other words than tree 1")
+        if cause := difference(tree.words, flat[0].words):
+            raise InputError(f"tree {number} has other words than tree 1: {cause}")
     return NBest.of(flat)
 
 

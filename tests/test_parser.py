@@ -275,3 +275,7 @@ def test_weights_that_would_overflow_are_refused(model_path, tmp_path):
     write_model(tmp_path / "model", state)
     with pytest.raises(InputError, match="damaged"):
         rerank.load(tmp_path / "model")
+
+
+def test_a_bracket_and_its_escape_are_the_same_word_in_a_list(parser):
+    assert len(parser.rerank(["(TOP (NP (NN [)))", "(TOP (VP (NN -LSB-)))"]).parses) == 2

@@ -19,7 +19,6 @@ _STYLE = """<style>
 .rerank h2 { font-size: 1.1em; font-weight: 600; margin: .5em 0 .2em; }
 .rerank h2 span, .rerank p { color: #6b7280; font-weight: normal; margin: 0 .3em 0 0; }
 .rerank .tree { overflow-x: auto; margin: .6em 0; }
-.rerank line { stroke: #9ca3af; }
 .rerank summary { cursor: pointer; margin: .3em 0; }
 .rerank mark { background: #fef3c7; color: inherit; border-radius: 3px; padding: 0 .2em; }
 .rerank td { padding: 0 .5em; vertical-align: top; text-align: left; }

@@ -27,7 +27,17 @@ with compilation_note():
     print(aligned_zeros(2))
 """
 ZEROS = "[0. 0.]\n"
-NOT_FOR_PARSING = {"nltk", "torch", "onnx", "matplotlib", "svgling", "tqdm", "dask", "distributed", "spacy"}
+NOT_FOR_PARSING = {
+    "nltk",
+    "torch",
+    "onnx",
+    "matplotlib",
+    "markdown_it",
+    "tqdm",
+    "dask",
+    "distributed",
+    "spacy",
+}
 PIZZA = "I ate pizza with cheese."
 NOTE = "compiling for this machine"
 
