@@ -1,31 +1,36 @@
 """Has a teacher label text for a small model, a piece at a time. Run it again to go on after a stop."""
 
 import argparse
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
 import rerank
+from rerank.base.errors import InputError
 from rerank.base.outputs import atomic_output
 from rerank.grammars.sources import Sources
 from rerank.grammars.unlabelled_text import biomedical_text, english_text
 from rerank.output.records import Selection
 from rerank.output.writers import WRITERS
 from rerank.text.sentence import Sentence
-from rerank.training.checkpoints import fingerprint
 
 SENTENCES_A_PIECE = 5000
 KEPT_PARSES = 5  # with their probabilities, so that a student can learn the teacher's doubts too
 
 
 def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, jobs: int | None) -> None:
-    """A piece is our JSON, named by its place and by a hash of its sentences and its teacher."""
+    """A piece is our JSON. Pieces of another teacher or another text are never mixed with these."""
+    run = hashlib.sha256(teacher.reranker.column_weights.tobytes())  # they depend on all its other parts
     folder.mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(tqdm(range(0, len(sentences), SENTENCES_A_PIECE), disable=None)):
         some = sentences[start : start + SENTENCES_A_PIECE]
-        path = folder / f"{number:04}.{fingerprint((teacher.card, some), ())}.jsonl.gz"
+        run.update(repr(some).encode())
+        path = folder / f"{number:04}.{run.hexdigest()[:12]}.jsonl.gz"
         if not path.exists():
+            if any(folder.glob(f"{number:04}.*")):
+                raise InputError(f"{folder}: it holds the labels of another teacher or text; move it away")
             results = teacher.parse_many(map(Sentence.of, some), jobs, n=KEPT_PARSES)
             with atomic_output(path) as stream:
                 WRITERS["json"].write([list(results)], stream, Selection(KEPT_PARSES))

@@ -55,7 +55,10 @@ def main() -> None:
     path = Path(args.work, f"{args.name}.model")
     parser = rerank.train(trees, dev, jobs=args.jobs, output=path, progress=True, **settings)
     if args.name == "english-large":
+        parser.save(path.with_suffix(".full.model"))
         parser = with_coarse_grammar(parser)
+        score = rerank.evaluate(dev, parser.parse_many([tree.words for tree in dev], args.jobs, n=1)).f1
+        card = card | {"dev F1 once the grammar was coarsened": round(score, 2)}
     replace(parser, card={"name": args.name} | card | parser.card).save(path)
     print(path, parser.card["dev F1"])
 

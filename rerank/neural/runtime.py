@@ -16,7 +16,7 @@ from rerank.neural.external_data import has_external_data
 def refusing_damage(part: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base
         raise ValueError(f"{part} is damaged: {' '.join(str(error).split())}") from error

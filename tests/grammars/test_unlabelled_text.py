@@ -55,3 +55,5 @@ def test_labelling_goes_on_from_its_last_piece(parser, trees, tmp_path, monkeypa
     label(parser, sentences, tmp_path, 1)
     records = [record for piece in sorted(tmp_path.iterdir()) for record in read_lists(piece)]
     assert [record.sentence.tokens for record in records] == sentences and first.stat().st_ino == written
+    with pytest.raises(InputError, match="another teacher or text"):
+        label(parser, sentences[::-1], tmp_path, 1)

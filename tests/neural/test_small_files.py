@@ -132,7 +132,11 @@ def test_two_first_runs_at_once_download_once_and_need_no_torch(trained, hub):
     assert outputs == [f"{trained[0].parse(TEXT)}\n"] * 2 and len(downloads) == 1
 
 
-def test_no_network_is_one_line_that_says_what_to_do(hub):
-    process = hub[0](HF_HUB_OFFLINE="1")
+@pytest.mark.parametrize(
+    ("setting", "remedy"),
+    [({"HF_HUB_OFFLINE": "1"}, "connection"), ({"HF_HUB_CACHE": f"{__file__}/a"}, "HF_HOME")],
+)
+def test_a_failed_download_is_one_line_that_says_what_to_do(hub, setting, remedy):
+    process = hub[0](**setting)
     (message,) = process.communicate()[1].splitlines()
-    assert process.returncode == 1 and "could not be downloaded" in message and "RERANK_ENCODER" in message
+    assert process.returncode == 1 and "could not be downloaded" in message and remedy in message

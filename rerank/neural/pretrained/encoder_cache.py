@@ -1,6 +1,7 @@
 """Builds an encoder from its blueprint on first use, and keeps it for later runs."""
 
 import os
+import sys
 import warnings
 import zlib
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from rerank.neural.pretrained.blueprint import Blueprint
 from rerank.neural.pretrained.public_weights import PublicWeights
 
 CACHE_VARIABLE = "RERANK_CACHE"
+BUILD_VERSION = 1  # raise it when `Blueprint.build` changes, so that what is cached is built again
 _CHECKSUM_SIZE = 4
 
 
@@ -22,12 +24,14 @@ def cache_folder() -> Path:
 
 def built_encoder(blueprint: Blueprint, weights: PublicWeights) -> bytes:
     """Of several processes that start at once, one builds it and the others wait."""
-    path = cache_folder() / f"{blueprint.fingerprint()}.encoder"
+    path = cache_folder() / f"{blueprint.fingerprint()}.{BUILD_VERSION}.encoder"
     if graph := _read(path):
         return graph
     require("transformer", "building this model's encoder", "huggingface_hub", "safetensors", "onnx")
     from filelock import FileLock
 
+    if sys.stderr and sys.stderr.isatty():
+        print(f"rerank: preparing the encoder {weights.name}; later runs start at once", file=sys.stderr)
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -55,7 +55,7 @@ class Fitter:
     def steps(self) -> Iterator[float]:
         """Learn from each remaining batch, and then yield the share of the run that is over.
 
-        Chance depends only on the seed and the batch, so a resumed run ends as an unbroken one does.
+        Chance depends only on the seed and the batch, so on a CPU a resumed run ends as an unbroken one does.
         """
         while self._place[0] < self._epochs:
             epoch, first = self._place

@@ -32,7 +32,7 @@ class Pretrained(NamedTuple):
     weights: PublicWeights | None = None  # where parsing finds them, if the model file is not to hold them
 
     def checksum(self) -> int:
-        settings = self.model.config.to_json_string(), self.blueprint.sources, self.weights
+        settings = sorted(self.blueprint.sources.values()), self.weights and self.weights.name
         return zlib.crc32(self.cutter.state()["tokenizer"], zlib.crc32(repr(settings).encode()))
 
     def graph(self, blueprint: Blueprint) -> Graph:

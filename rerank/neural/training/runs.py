@@ -88,7 +88,7 @@ class Run:
         threads = torch.get_num_threads()
         torch.set_num_threads(self.jobs)
         try:
-            with torch.random.fork_rng():
+            with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_available() else []):
                 torch.manual_seed(self.seed % 2**63)
                 yield
         except torch.OutOfMemoryError:
