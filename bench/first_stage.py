@@ -26,7 +26,7 @@ from rerank.trees.interop import load_trees
 PASSES = {
     "look_up": "lexicon",
     "open_steps": "chart of the unannotated grammar",
-    "build_forest": "building the forest",
+    "build_forests": "building the forest",
     "_refine": "projection, grammars and pruning",
     "k_best": "k-best",
     "_columns": "scoring the candidates",
@@ -93,8 +93,8 @@ def on_the_list(stage: FirstStage, trees: list) -> tuple[float, None, None]:
     """The other use of a product: its grammars only add log probabilities to one grammar's list."""
     single, total = replace(stage, grammars=stage.grammars[:1]), 0
     for tree in trees:
-        nbest = stage.rescored(single.nbest(tree.words, 50))
-        product = sum(column for name, column in nbest.scores.items() if name.startswith("logprob"))
+        nbest = single.nbest(tree.words, 50)
+        product = sum(column for name, column in stage.scores_of(nbest).items() if name.startswith("logprob"))
         total += candidate_counts(tree, nbest)[product.argmax()]
     return float(f1(total)), None, None
 

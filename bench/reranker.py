@@ -27,6 +27,7 @@ from rerank.learn.calibration import calibration_error
 from rerank.learn.linear import LEARNERS, fit_tuned
 from rerank.learn.loglinear import fit_loglinear
 from rerank.learn.mlp import MLP
+from rerank.ranking.order import softmax
 from rerank.ranking.reranker import Reranker
 from rerank.scoring.pairing import pair_lists
 from rerank.training.reranker import Example, Extractor, Task, dense_rows, shared_columns, train_reranker
@@ -64,7 +65,9 @@ def quality(reranker: Reranker, examples: Sequence[Example]) -> tuple[float, flo
     """F1 of the lists' first trees, F1 of the winners, and the calibration error of their probability."""
     scores = [reranker.score(nbest) for _, nbest in examples]
     task, joined = Task(examples, dense_rows(examples, ())), np.concatenate(scores)
-    confidence = np.array([reranker.probabilities(score).max() for score in scores])
+    confidence = np.array(
+        [softmax(score, np.array([0, len(score)]), reranker.temperature).max() for score in scores]
+    )
     error = calibration_error(confidence, task.groups.best[task.groups.winners(joined)])
     return task.f1(0 * joined), task.f1(joined), error
 

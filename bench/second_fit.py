@@ -34,7 +34,7 @@ def cross_fitted(columns: list[str]) -> np.ndarray:
     return np.concatenate(winners)
 
 
-examples = [(tree, parser.proposer.propose(tree.words)) for tree in dev]
+examples = list(zip(dev, parser.proposer.propose([tree.words for tree in dev]), strict=True))
 for _, nbest in examples:
     nbest.scores["sparse"] = parser.reranker.sparse_score(nbest)
 middle, unguided = len(dev) // 2, replace(stage, guide=None)

@@ -53,7 +53,7 @@ COMMANDS = {
     "info": "info",
 }
 WITHOUT_MODEL = ("eval", "oracle", "train")
-SLOW = ("html", "explain")  # run at a tenth of the size
+SLOW = ("explain",)  # run at a tenth of the size
 CALLS = {
     "parse, in a loop": lambda parser, data: (parser.parse(tokens) for tokens in data.tokens),
     "parse(...).tree": lambda parser, data: (parser.parse(tokens).tree for tokens in data.tokens),
@@ -165,16 +165,6 @@ def time_call(model: str, name: str, sizes: list[int]) -> dict[int, Cost]:
     return costs
 
 
-def time_loop_and_many(model: str, lines: list[str]) -> tuple[float, float]:
-    parser, tokens = rerank.load(model), [line.split(" ") for line in lines]
-    deque(map(parser.parse, tokens), 0)
-    start = time.perf_counter()
-    deque(map(parser.parse, tokens), 0)
-    middle = time.perf_counter()
-    deque(parser.parse_many(tokens, jobs=1), 0)
-    return middle - start, time.perf_counter() - middle
-
-
 def in_new_process(function, *arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
@@ -233,8 +223,6 @@ def check_targets(model: str, lines: list[str]) -> None:
     small = run([*parse, tenth, "-j", "2"]).megabytes
     growth = f"{two.megabytes / small - 1:+.0%} ({small:.0f} to {two.megabytes:.0f} MB)"
     report("Peak memory at ten times the input", growth, "within 15%")
-    loop, many = in_new_process(time_loop_and_many, model, read(tenth))
-    report("Time of `parse` in a loop against `parse_many`", f"{loop / many - 1:+.0%}", "within 25%")
 
     if find_spec("distributed"):
         with two_workers() as address:

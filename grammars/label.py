@@ -23,6 +23,7 @@ KEPT_PARSES = 5  # with their probabilities, so that a student can learn the tea
 def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, jobs: int | None) -> None:
     """A piece is our JSON. Pieces of another teacher or another text are never mixed with these."""
     run = hashlib.sha256(teacher.reranker.column_weights.tobytes())  # they depend on all its other parts
+    writer = WRITERS["json"]
     folder.mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(tqdm(range(0, len(sentences), SENTENCES_A_PIECE), disable=None)):
         some = sentences[start : start + SENTENCES_A_PIECE]
@@ -33,7 +34,7 @@ def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, 
                 raise InputError(f"{folder}: it holds the labels of another teacher or text; move it away")
             results = teacher.parse_many(map(Sentence.of, some), jobs, n=KEPT_PARSES)
             with atomic_output(path) as stream:
-                WRITERS["json"].write([list(results)], stream, Selection(KEPT_PARSES))
+                writer.write([writer.records(list(results), Selection(KEPT_PARSES))], stream)
 
 
 def main() -> None:

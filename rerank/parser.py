@@ -1,31 +1,32 @@
 """The parser as users hold it: text in, ranked trees out."""
 
+import hashlib
+import io
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.features.extraction import FeatureFunction
-from rerank.formats.model_file import read_model, write_model
+from rerank.formats.model_file import pack_model, read_model, unpack_model, write_model
 from rerank.formats.model_names import DEFAULT_MODEL, model_path
-from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY
+from rerank.formats.model_source import ModelSource
 from rerank.grammar.listing import rule_lines
 from rerank.parallel.batches import in_batches, map_batches
 from rerank.parallel.ordering import job_count
+from rerank.ranking.pipeline import Options, parsed, reranked, scored
 from rerank.ranking.proposer import LIST_SIZE, Proposer
 from rerank.ranking.reranker import Reranker
 from rerank.result import Result
-from rerank.search.constraints import Constraints, Labels
-from rerank.search.first_stage import MAX_WORDS, UNCONSTRAINED
+from rerank.search.constraints import UNCONSTRAINED, Constraints, Labels
 from rerank.text.given import TooLong, as_sentence, is_missing, is_ordered_collection
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
@@ -36,21 +37,10 @@ from rerank.trees.interop import as_flat, as_items
 from rerank.trees.words import difference
 
 MAX_LIST_SIZE = 10_000
+_KEPT_MODELS = 4
+_received: dict[tuple[Any, ...], "Parser"] = {}
 
 SentenceLike = str | Iterable[str] | Sentence | float | None  # the last two stand for a missing one
-
-
-class _Options(NamedTuple):
-    n: int
-    first_stage: bool
-    beam: float | None
-
-    def checked(self) -> "_Options":
-        if not isinstance(self.n, Integral) or not 1 <= self.n <= MAX_LIST_SIZE:
-            raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {self.n!r}")
-        if self.beam is not None and not (isinstance(self.beam, Real) and float(self.beam) > 0):
-            raise InputError(f"the beam must be above 0, not {self.beam}")
-        return self
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,10 +71,11 @@ class Parser:
 
         Every parse obeys `tags`, from token position to tag, and `spans`, each (start, end, label or None).
         """
-        options = _Options(n, first_stage, beam).checked()
+        options = _checked(n, first_stage, beam)
         if tags is not None and not isinstance(tags, Mapping):
             raise InputError(f"tags must map token positions to tags, not {tags!r}")
-        result = self._parse(as_sentence(sentence, self.tokeniser), options, tags, spans)
+        given = as_sentence(sentence, self.tokeniser)
+        (result,) = self._results([given], [self._constraints(given, tags, spans)], options)
         return self._explainable(result, first_stage)
 
     def parse_many(
@@ -105,8 +96,11 @@ class Parser:
             raise InputError(f"the executor must be a concurrent.futures.Executor, not {executor!r}")
         remaining = (self._sentence_at(position, sentence) for position, sentence in enumerate(sentences))
         batches = in_batches(remaining, executor is not None)
-        options, jobs = _Options(n, first_stage, beam).checked(), job_count(jobs)
-        return (result for batch in self._run(batches, options, jobs, executor, False) for result in batch)
+        options, jobs = _checked(n, first_stage, beam), job_count(jobs)
+        finished = map_batches(
+            partial(Parser._parse_batch, options=options), self, batches, jobs, executor, False
+        )
+        return (self._explainable(result, first_stage) for batch in finished for result in batch)
 
     def parse_text(
         self, prose: str, jobs: int | None = None, executor: Executor | None = None, **options: Any
@@ -131,17 +125,12 @@ class Parser:
         )
         return _cut_at_empty(self.parse_many(closed, jobs, executor, **options))
 
-    def parse_batches(
-        self,
-        batches: Iterable[list[Sentence]],
-        n: int = LIST_SIZE,
-        first_stage: bool = False,
-        beam: float | None = None,
-        jobs: int | None = None,
-        executor: Executor | None = None,
-    ) -> Generator[list[Result], None, None]:
-        """For streams: a finished batch comes out even while `batches` is waiting for more input."""
-        return self._run(batches, _Options(n, first_stage, beam).checked(), job_count(jobs), executor, True)
+    def parse_batch(self, sentences: Sequence[Sentence], **options: Any) -> list[Result]:
+        """At once and on this thread. The options are those of `parse`."""
+        checked = _checked(*Options(**options))
+        return [
+            self._explainable(result, checked.first_stage) for result in self._parse_batch(sentences, checked)
+        ]
 
     def rerank(self, trees: Iterable[Any] | NBest | Result, sentence: Sentence | None = None) -> Result:
         """Rank any trees over the same words. A tree that is given twice counts once.
@@ -156,12 +145,20 @@ class Parser:
         sentence = sentence or Sentence.of(nbest.words)
         if cause := difference(nbest.words, sentence.tokens):
             raise InputError(f"the trees are not over the sentence's tokens: {cause}")
-        return self._explainable(self._ranked(sentence, self._scored(nbest.distinct(), sentence.words)))
+        return self.rerank_batch([(sentence, nbest)], len(nbest))[0]
+
+    def rerank_batch(self, given: Sequence[tuple[Sentence, NBest]], n: int) -> list[Result]:
+        """The best `n` of each list, which must be over its sentence's tokens."""
+        lists = [replace(nbest, words=sentence.words) for sentence, nbest in given]
+        found = zip(given, reranked(self.proposer, self.reranker, lists, n), strict=True)
+        return [self._explainable(Result(sentence, "ok", *best)) for (sentence, _), best in found]
 
     def features(self, trees: Iterable[Any] | NBest | Result) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
         nbest = _as_list(trees)
-        return self.reranker.matrix(self._scored(nbest, spell(nbest.words)))
+        return self.reranker.matrix(
+            next(scored(self.proposer, [replace(nbest, words=spell(nbest.words))]).lists())
+        )
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -180,15 +177,32 @@ class Parser:
         return rule_lines(self._search.first_stage.backbone, self._search.first_stage.plain)
 
     def save(self, path: PathLike) -> None:
-        write_model(
-            path,
-            {
-                "card": self.card,
-                "tokeniser": self.tokeniser.state(),
-                "proposer": self.proposer and self.proposer.state(),
-                "reranker": self.reranker.state(),
-            },
-        )
+        write_model(path, self._state())
+
+    @property
+    def in_full(self) -> tuple[type, tuple[Any, ...]]:
+        """How to make it again from its parts, for a machine that has none of our files."""
+        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A parser is pickled as the name of its file if it has one, and otherwise as a file's bytes."""
+        source, abbreviations = vars(self).get("_origin", (None, ()))
+        if source and source.is_unchanged:
+            return _reopened, (source.name, source.digest, self.reranker.functions, abbreviations)
+        return _reopened, (*self._packed, self.reranker.functions, ())
+
+    @cached_property
+    def _packed(self) -> tuple[bytes, str]:
+        packed = pack_model(self._state(), repr(self))
+        return packed, hashlib.sha256(packed).hexdigest()
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "card": self.card,
+            "tokeniser": self.tokeniser.state(),
+            "proposer": self.proposer and self.proposer.state(),
+            "reranker": self.reranker.state(),
+        }
 
     def __repr__(self) -> str:
         return f"<Parser {self.card.get('name', 'unnamed')}, preset {self.card.get('preset')}>"
@@ -216,40 +230,36 @@ class Parser:
         except InputError as error:
             raise InputError(f"sentence {position}: {error}") from None
 
-    def _parse(
+    def _constraints(
         self,
         sentence: Sentence,
-        options: _Options,
         tags: Mapping[int, Labels] | None = None,
         spans: Iterable[tuple[int, int, Labels]] | None = None,
-    ) -> Result:
-        stage, words, constraints = self._search.first_stage, sentence.words, UNCONSTRAINED
-        if sentence.tags:
-            tags = {**sentence.tags, **(tags or {})}
-        if tags or spans is not None:
-            constraints = Constraints.checked(
-                stage.backbone, len(words), tags or {}, () if spans is None else spans
-            )
-        if not words:
-            return Result(sentence, "empty")
-        nbest = stage.nbest(words, max(options.n, LIST_SIZE), options.beam, constraints)
-        if nbest is None:
-            flat = stage.fallback(words, constraints)
-            return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
-        if options.first_stage:
-            scores = nbest.scores[stage.ranking]
-            mass = np.exp(scores - scores[0])
-            result = Result(sentence, "ok", nbest, scores, mass / mass.sum())
-        else:
-            result = self._ranked(sentence, self._search.with_dense_scores(nbest))
-        return result.shortened(options.n)
+    ) -> Constraints:
+        if not (tags or sentence.tags or spans is not None):
+            return UNCONSTRAINED
+        tags, backbone = {**(sentence.tags or {}), **(tags or {})}, self._search.first_stage.backbone
+        return Constraints.checked(backbone, len(sentence.tokens), tags, () if spans is None else spans)
 
-    def _ranked(self, sentence: Sentence, nbest: NBest) -> Result:
-        scores = self.reranker.score(nbest)
-        order = np.argsort(-scores, kind="stable")
-        return Result(
-            sentence, "ok", nbest.take(order), scores[order], self.reranker.probabilities(scores)[order]
-        )
+    def _parse_batch(self, sentences: Sequence[Sentence], options: Options) -> list[Result]:
+        return self._results(sentences, list(map(self._constraints, sentences)), options)
+
+    def _results(
+        self, sentences: Sequence[Sentence], constraints: Sequence[Constraints], options: Options
+    ) -> list[Result]:
+        found = parsed(self._search, self.reranker, [each.words for each in sentences], constraints, options)
+        return [
+            Result(sentence, "ok", *found[k])
+            if k in found
+            else self._without_a_parse(sentence, constraints[k])
+            for k, sentence in enumerate(sentences)
+        ]
+
+    def _without_a_parse(self, sentence: Sentence, constraints: Constraints) -> Result:
+        if not sentence.tokens:
+            return Result(sentence, "empty")
+        flat = self._search.first_stage.fallback(sentence.words, constraints)
+        return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
 
     def _explainable(self, result: Result, first_stage: bool = False) -> Result:
         """Done last, and in the caller's process, so that no result drags the model across a network."""
@@ -258,33 +268,13 @@ class Parser:
         assert result.candidates
         return replace(result, explain=partial(self.reranker.explain, result.candidates, 0, 1))
 
-    def _scored(self, nbest: NBest, words: list[str]) -> NBest:
-        """Given trees over the spelled `words`, with our own columns in place of any that they came with."""
-        foreign = {name: column for name, column in nbest.scores.items() if name == FOREIGN}
-        nbest = replace(nbest, words=words, scores=foreign)
-        if self.proposer is None:
-            return nbest
-        if len(nbest.words) > MAX_WORDS:
-            tied = np.full(len(nbest), UNSEEN_LOG_PROBABILITY * len(nbest.words))
-            return replace(nbest, scores=foreign | dict.fromkeys(self.proposer.columns, tied))
-        return self.proposer.with_dense_scores(self.proposer.first_stage.rescored(nbest))
 
-    def _run(
-        self,
-        batches: Iterable[list[Sentence]],
-        options: _Options,
-        jobs: int,
-        executor: Executor | None,
-        may_wait: bool,
-    ) -> Generator[list[Result], None, None]:
-        work = partial(_parse_batch, options=options)
-        with closing(map_batches(work, self, batches, jobs, executor, may_wait)) as finished:
-            for results in finished:
-                yield [self._explainable(result, options.first_stage) for result in results]
-
-
-def _parse_batch(parser: Parser, batch: list[Sentence], options: _Options) -> list[Result]:
-    return [parser._parse(sentence, options) for sentence in batch]
+def _checked(n: int, first_stage: bool, beam: float | None) -> Options:
+    if not isinstance(n, Integral) or not 1 <= n <= MAX_LIST_SIZE:
+        raise InputError(f"the number of parses must be from 1 to {MAX_LIST_SIZE}, not {n!r}")
+    if beam is not None and not (isinstance(beam, Real) and float(beam) > 0):
+        raise InputError(f"the beam must be above 0, not {beam}")
+    return Options(n, first_stage, beam)
 
 
 def _cut_at_empty(results: Iterable[Result]) -> Iterator[list[Result]]:
@@ -318,8 +308,32 @@ def load(
 
     `abbreviations` are words whose full stop never ends a sentence.
     """
-    path = model_path(model)
-    state = read_model(path)
+    path, source = model_path(model), ModelSource.of(model)
+    if not isinstance(abbreviations, str) and isinstance(abbreviations, Iterable):
+        abbreviations = tuple(sorted(abbreviations, key=str))
+    parser = _from_state(read_model(path), path, features, abbreviations)
+    vars(parser)["_origin"] = source, abbreviations  # not a field, so that a changed copy has none
+    return parser
+
+
+def _reopened(
+    model: str | bytes, digest: str, features: tuple[FeatureFunction, ...], abbreviations: tuple[str, ...]
+) -> Parser:
+    """Each process keeps the last few, so that a task does not begin by loading its model."""
+    if (parser := _received.get(key := (digest, features, abbreviations))) is None:
+        if isinstance(model, bytes):
+            parser = _from_state(unpack_model(io.BytesIO(model), "the pickle"), "the pickle", features, ())
+        elif vars(parser := load(model, features, abbreviations))["_origin"][0].digest != digest:
+            raise InputError(f"{model}: this file has changed since the parser that names it was pickled")
+        if len(_received) >= _KEPT_MODELS:
+            _received.clear()
+        _received[key] = parser
+    return parser
+
+
+def _from_state(
+    state: dict[str, Any], path: PathLike, features: Sequence[FeatureFunction], abbreviations: Iterable[str]
+) -> Parser:
     try:
         proposer = Proposer.from_state(state["proposer"]) if state["proposer"] else None
         reranker = Reranker.from_state(state["reranker"], features)

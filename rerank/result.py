@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rerank.text.sentence import Sentence
-from rerank.text.spelling import Span, leaf
+from rerank.text.spelling import Span, leaves
 from rerank.trees import voting
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FOREIGN, PARENT, FlatTree, NBest, tag_mask
@@ -60,9 +60,9 @@ class Result:
     candidates: NBest | None = None
     scores: np.ndarray = field(default_factory=lambda: np.empty(0))
     probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
+    tally: np.ndarray | None = None  # the votes of the whole list, if these parses are only its start
     # Gives (feature, contribution) for the winner's score minus the runner-up's.
     explain: Callable[[], list[tuple[str, float]]] | None = None
-    whole: "Result | None" = None  # if these parses are only the start of a list, the list; all of it votes
 
     @property
     def text(self) -> str:
@@ -86,18 +86,6 @@ class Result:
         """The winner; None for an empty sentence."""
         return self.best(1)[0].tree if self.candidates else None
 
-    def shortened(self, n: int) -> "Result":
-        """The same result with at most `n` parses."""
-        if not self.candidates or n >= len(self.candidates):
-            return self
-        return replace(
-            self,
-            candidates=self.candidates.take(np.arange(n)),
-            scores=self.scores[:n],
-            probabilities=self.probabilities[:n],
-            whole=self.whole or self,
-        )
-
     def best(self, n: int = 1, fuse: bool = False) -> list[Parse]:
         """The first `n` parses.
 
@@ -106,12 +94,12 @@ class Result:
         """
         if not self.candidates:
             return []
-        leaves = [leaf(token) for token in self.tokens]
-        candidates = replace(self.candidates, words=leaves)
+        words = leaves(self.tokens)
+        candidates = self.candidates
         logprobs = candidates.scores.get("logprob", candidates.scores.get(FOREIGN))
         parses = [
             Parse(
-                candidates[rank],
+                FlatTree(words, candidates.names, candidates[rank].nodes),
                 float(self.scores[rank]),
                 float(self.probabilities[rank]),
                 None if logprobs is None else float(logprobs[rank]),
@@ -120,22 +108,19 @@ class Result:
         ]
         if not fuse or not parses:
             return parses
-        fused = replace(parses[0], flat=replace(voting.fuse(*self._votes()), words=leaves))
+        fused = replace(parses[0], flat=FlatTree(words, candidates.names, voting.fuse(self._votes)[0]))
         return [fused, *(parse for parse in parses if str(parse) != str(fused))][:n]
 
     def constituents(self, fuse: bool = False) -> list[Constituent]:
         """The phrases of the winner, or of the fused tree, from the outside in and without the root."""
         if not self.candidates:
             return []
-        voters, weights = self._votes()
-        if fuse:
-            voters, weights = NBest.of([voting.fuse(voters, weights), *voters]), np.r_[0.0, weights]
-        nodes = voters[0].nodes
+        nodes, votes = voting.fuse(self._votes) if fuse else (self.candidates[0].nodes, self._votes["votes"])
         is_phrase = ~tag_mask(nodes) & (nodes[:, PARENT] >= 0)
-        shares = voting.confidences(voters, weights)[: len(nodes)][is_phrase].tolist()
+        shares, names = votes[: len(nodes)][is_phrase].tolist(), self.candidates.names
         offsets = self.offsets
         return [
-            Constituent(voters.names[label], start, end, (offsets[start][0], offsets[end - 1][1]), share)
+            Constituent(names[label], start, end, (offsets[start][0], offsets[end - 1][1]), share)
             for (label, start, end, _), share in zip(nodes[is_phrase].tolist(), shares, strict=True)
         ]
 
@@ -145,15 +130,17 @@ class Result:
 
         return as_dict(self, Selection(len(self.scores)))
 
-    def _votes(self) -> tuple[NBest, np.ndarray]:
-        whole = self.whole or self
-        assert whole.candidates
-        return whole.candidates, whole.probabilities
+    @cached_property
+    def _votes(self) -> np.ndarray:
+        assert self.candidates
+        if self.tally is not None:
+            return self.tally
+        return voting.tallies(self.candidates, np.arange(len(self.scores)), self.probabilities)[0]
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A pickled result leaves `explain` behind, since that holds the whole reranker."""
         numbers = self.scores, self.probabilities
-        return Result, (self.sentence, self.status, self.candidates, *numbers, None, self.whole)
+        return Result, (self.sentence, self.status, self.candidates, *numbers, self.tally)
 
     def __str__(self) -> str:
         return str(self.best(1)[0]) if self.candidates else ""

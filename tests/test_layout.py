@@ -22,9 +22,9 @@ STEPS = {
     "scoring": {"trees"},
     "grammar": {"trees"},
     "search": {"trees", "grammar"},
-    "features": {"trees", "grammar"},
+    "features": {"trees"},
     "neural": {"trees"},
-    "ranking": {"trees", "search", "features", "neural"},
+    "ranking": {"trees", "grammar", "search", "features", "neural"},
     "formats": {"trees", "text"},
     "output": {"trees", "text"},
 }

@@ -208,7 +208,7 @@ def assert_indices_in_range(stage):
     assert backbone.binary.min() >= 0 and max(backbone.rules.max(), backbone.steps[:, :2].max()) < len(
         backbone.names
     )
-    entries = lexicon.look_up(AMBIGUOUS)[0]
+    entries = lexicon.look_up([AMBIGUOUS])[0]
     assert entries.shape[1] == len(backbone.tags) and entries.min() >= 0
     for grammar in [stage.plain, *stage.coarser, *stage.grammars]:
         rows, width = grammar.weights.shape

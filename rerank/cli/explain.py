@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from rerank.cli import options
-from rerank.cli.streams import TextInput, reporting_fallbacks
+from rerank.cli.streams import TextInput
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,11 +12,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from rerank.cli.printing import Printing
     from rerank.output.explanation import explanation_record
     from rerank.output.records import Selection
     from rerank.output.writers import Writer
+    from rerank.parser import Parser
 
     text = TextInput(args)
-    batches = reporting_fallbacks(text.parser.parse_batches(text, jobs=1))
-    Writer(explanation_record).write(batches, sys.stdout, Selection())
+    Printing(Writer(explanation_record), Selection(), sys.stdout).run(Parser.parse_batch, text.parser, text)
     return text.exit_status()

@@ -2,13 +2,11 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from rerank.base.characters import printable
-
-Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
@@ -48,14 +46,13 @@ def compilation_note() -> Iterator[None]:
         yield
 
 
-def with_progress(batches: Iterable[list[Item]], wanted: bool) -> Iterator[list[Item]]:
-    """Count sentences on standard error, if that is a terminal."""
+@contextmanager
+def progress_counter(wanted: bool) -> Iterator[Callable[[int], object]]:
+    """Counts sentences on standard error, if that is a terminal."""
     if not (wanted and sys.stderr.isatty()):
-        yield from batches
+        yield lambda count: None
         return
     from tqdm import tqdm
 
     with tqdm(unit=" sentences", delay=1.0) as bar:
-        for batch in batches:
-            yield batch
-            bar.update(len(batch))
+        yield bar.update

@@ -43,7 +43,10 @@ def text_encoding(name: str) -> str:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-m", "--model", default=DEFAULT_MODEL, help="a model file, or english (the default) or biomedical"
+        "-m",
+        "--model",
+        default=DEFAULT_MODEL,
+        help="a model file, english (the default), english-large or biomedical",
     )
 
 
@@ -86,8 +89,12 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_workers(parser: argparse.ArgumentParser) -> None:
+def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=positive_integer, help="cores to use (default: all)")
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add_jobs(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
 
 

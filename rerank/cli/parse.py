@@ -2,10 +2,10 @@
 
 import argparse
 from contextlib import ExitStack
+from functools import partial
 
 from rerank.cli import options
-from rerank.cli.messages import with_progress
-from rerank.cli.streams import TextInput, open_output, reporting_fallbacks
+from rerank.cli.streams import TextInput, open_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from rerank.cli.printing import Printing
     from rerank.output.records import Selection
     from rerank.output.writers import WRITERS
-    from rerank.ranking.proposer import LIST_SIZE
+    from rerank.parser import Parser
 
-    text = TextInput(args, args.output)
+    text, writer = TextInput(args, args.output), WRITERS[args.format]
+    wanted = {"n": max(args.n, writer.fewest_parses), "first_stage": args.first_stage, "beam": args.beam}
+    text.parser.parse_batch([], **wanted)  # refuses bad ones before any input is read
     with ExitStack() as stack:
         output = stack.enter_context(open_output(args.output))
         executor = None
@@ -34,16 +37,7 @@ def run(args: argparse.Namespace) -> int:
             from rerank.parallel.cluster import connect
 
             executor = stack.enter_context(connect(args.scheduler))
-        batches = text.parser.parse_batches(
-            text,
-            n=max(args.n, LIST_SIZE),  # the page shows runners-up whatever -n is
-            first_stage=args.first_stage,
-            beam=args.beam,
-            jobs=args.jobs,
-            executor=executor,
-        )
-        stack.callback(batches.close)  # stops the workers before the executor goes
         show = Selection(args.n, args.fuse, reranked=not args.first_stage)
-        counted = reporting_fallbacks(with_progress(batches, not output.isatty()))
-        WRITERS[args.format].write(counted, output, show)
+        printing = Printing(writer, show, output, args.jobs, executor)
+        printing.run(partial(Parser.parse_batch, **wanted), text.parser, text)
     return text.exit_status()

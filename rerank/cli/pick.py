@@ -1,19 +1,26 @@
 """`rerank pick`."""
 
 import argparse
+import os
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from rerank.base.errors import InputError
 from rerank.base.outputs import check_output
 from rerank.cli import options
-from rerank.cli.messages import say, with_progress
-from rerank.cli.streams import open_output, reporting_fallbacks
+from rerank.cli.messages import say
+from rerank.cli.streams import open_output
 from rerank.formats.model_names import model_path
 
 if TYPE_CHECKING:
     from rerank.formats.lists import ListRecord
     from rerank.parser import Parser
     from rerank.result import Result
+
+LISTS_A_BATCH = 32
+LARGE_LIST = 100_000  # nodes; such a list ends its batch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,30 +33,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_model(parser)
     options.add_output(parser)
+    options.add_jobs(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     import rerank
-    from rerank.formats.lists import read_lists
+    from rerank.cli.printing import Printing
     from rerank.output.records import Selection
     from rerank.output.writers import WRITERS
 
     check_output(args.output, [args.nbest, model_path(args.model)])
     with open_output(args.output) as output:
-        parser = rerank.load(args.model)
-        batches = ([_pick(parser, record)] for record in read_lists(args.nbest))
-        show = Selection(args.n, args.fuse)
-        counted = reporting_fallbacks(with_progress(batches, not output.isatty()))
-        WRITERS[args.format].write(counted, output, show)
+        parser, writer = rerank.load(args.model), WRITERS[args.format]
+        printing = Printing(writer, Selection(args.n, args.fuse), output, args.jobs)
+        printing.run(partial(_pick, n=max(args.n, writer.fewest_parses)), parser, _batches(args.nbest))
 
 
-def _pick(parser: "Parser", record: "ListRecord") -> "Result":
+def _batches(path: str) -> Iterator[list["ListRecord"]]:
+    """From a pipe, each list goes as soon as it has come, since its writer may be waiting for the answer."""
+    from rerank.formats.lists import read_lists
+
+    batch: list[ListRecord] = []
+    size = LISTS_A_BATCH if os.path.isfile(0 if path == "-" else path) else 1
+    try:
+        for record in read_lists(path):
+            if record.failed:
+                number = record.sentence.number
+                say(f"{record.place}: sentence {number} has no candidates, so its record is empty")
+            batch.append(record)
+            if len(batch) == size or record.nbest and len(record.nbest.nodes) > LARGE_LIST:
+                yield batch
+                batch = []
+    except InputError:
+        yield batch  # the lists before the fault
+        raise
+    yield batch
+
+
+def _pick(parser: "Parser", records: list["ListRecord"], n: int) -> list["Result"]:
     from rerank.result import Result
 
-    if record.nbest is None:
-        if record.failed:
-            say(
-                f"{record.place}: sentence {record.sentence.number} has no candidates, so its record is empty"
-            )
-        return Result(record.sentence, "empty")
-    return replace(parser.rerank(record.nbest, record.sentence), status=record.status)
+    picked = iter(parser.rerank_batch([(each.sentence, each.nbest) for each in records if each.nbest], n))
+    return [
+        replace(next(picked), status=each.status) if each.nbest else Result(each.sentence, "empty")
+        for each in records
+    ]

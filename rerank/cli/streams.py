@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO, TYPE_CHECKING
 
@@ -11,7 +11,6 @@ from rerank.cli.messages import say
 from rerank.formats.model_names import model_path
 
 if TYPE_CHECKING:
-    from rerank.result import Result
     from rerank.text.sentence import Sentence
 
 
@@ -45,26 +44,6 @@ class TextInput:
         if (unnamed := self._reader.refused - MOST_REFUSALS) > 0:
             say(f"{unnamed:,} more lines or files could not be read")
         return 1 if self._reader.refused else 0
-
-
-def reporting_fallbacks(batches: Iterable[list["Result"]]) -> Iterator[list["Result"]]:
-    """The same batches. After the last, say how many trees were not from a full search."""
-    from rerank.output.records import document_name
-
-    count, first = 0, None
-    for batch in batches:
-        flat = [result.sentence for result in batch if result.status == "fallback"]
-        count, first = count + len(flat), first or next(iter(flat), None)
-        yield batch
-    if first:
-        place = f"sentence {first.number} of {document_name(first)}"
-        opening = repr(" ".join(first.tokens[:6])[:50])
-        counted = (
-            "1 sentence has a flat fallback tree: it"
-            if count == 1
-            else f"{count:,} sentences have flat fallback trees: the first"
-        )
-        say(f"{counted} is {place}, which begins {opening}")
 
 
 def open_output(path: str) -> AbstractContextManager[IO[str]]:

@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.hash_table import hash_table, number_of
+from rerank.base.kernels import in_place
 from rerank.features.extraction import Parts
 from rerank.features.index import FeatureIndex
 
@@ -23,35 +24,28 @@ def _salts(candidates: int) -> np.ndarray:
     return salts - np.roll(salts, 1)
 
 
-@kernel
+@in_place
 def _sign(
-    hashes: np.ndarray, bits: np.ndarray, bounds: np.ndarray, uses: np.ndarray, salts: np.ndarray, slots: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each firing's first firing of the same feature (-1 in a part that all use), and there its signature."""
-    by_part = np.zeros(len(bounds) - 1, np.int64)
-    for use in range(len(uses)):
-        by_part[uses[use, 1]] += salts[uses[use, 0]]
-    table, firsts = np.full(slots, -1, np.int32), np.full(len(hashes), -1, np.int32)
-    signatures = np.zeros(len(hashes), np.int64)
+    parts: Parts,
+    bits: np.ndarray,
+    by_part: np.ndarray,
+    table: np.ndarray,
+    firsts: np.ndarray,
+    signatures: np.ndarray,
+) -> None:
     for part in range(len(by_part)):
-        if by_part[part] == 0:
-            continue
-        for firing in range(bounds[part], bounds[part + 1]):
-            slot = hashes[firing] & (slots - 1)
-            while table[slot] >= 0 and hashes[table[slot]] != hashes[firing]:
-                slot = (slot + 1) & (slots - 1)
-            if table[slot] < 0:
-                table[slot] = firing
-            firsts[firing] = table[slot]
-            signatures[table[slot]] += by_part[part] * (2 * np.int64(bits[firing]) + 1)
-    return firsts, signatures
+        for firing in range(parts.bounds[part], parts.bounds[part + 1] * (by_part[part] != 0)):
+            firsts[firing] = first = number_of(table, parts.hashes[firing], 0, firing)
+            signatures[first] += by_part[part] * (2 * np.int64(bits[firing]) + 1)
 
 
 def _signatures(parts: Parts, candidates: int) -> tuple[np.ndarray, np.ndarray]:
-    slots = 2 << len(parts.hashes).bit_length()
-    return _sign(
-        parts.hashes, parts.values.view(np.int32), parts.bounds, parts.uses, _salts(candidates), slots
-    )
+    """Each firing's first firing of the same feature (-1 in a part that all use), and there its signature."""
+    firings, by_part = len(parts.hashes), np.zeros(len(parts.sites), np.int64)
+    np.add.at(by_part, parts.uses[:, 1], _salts(candidates)[parts.uses[:, 0]])
+    firsts, signatures = np.full(firings, -1, np.int32), np.zeros(firings, np.int64)
+    _sign(parts, parts.values.view(np.int32), by_part, hash_table(firings), firsts, signatures)
+    return firsts, signatures
 
 
 def telling_features(parts: Parts, candidates: int) -> np.ndarray:
@@ -59,7 +53,7 @@ def telling_features(parts: Parts, candidates: int) -> np.ndarray:
     return parts.hashes[_signatures(parts, candidates)[1] != 0]
 
 
-@kernel
+@in_place
 def _fill_patterns(
     pattern_of: np.ndarray, values: np.ndarray, bounds: np.ndarray, uses: np.ndarray, patterns: np.ndarray
 ) -> None:

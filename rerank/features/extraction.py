@@ -11,23 +11,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rerank.base.errors import InputError
-from rerank.base.kernels import kernel
+from rerank.base.hash_table import hash_table, number_of
+from rerank.base.kernels import in_place
 from rerank.features.atoms import stable_hash, switch
 from rerank.features.families import FAMILIES, GROUPS, TEMPLATES
 from rerank.features.nodes import ReadableNodes, Tree, linked_nodes
-from rerank.trees.flat import NBest
+from rerank.trees.batch import Lists, each_list
+from rerank.trees.flat import FlatTree, NBest
 from rerank.trees.interop import to_nltk
 
 FeatureFunction = Callable[[Any], Mapping[Any, float] | Iterable[Any]]  # of an nltk.Tree
 
 _LARGEST_VALUE = 1e30  # sums of values must fit in float32
+_USUAL_FIRINGS_A_WORD = 600
 
 _key = switch(tuple(GROUPS))
 _template = switch(TEMPLATES)
 
 
 class Parts(NamedTuple):
-    """A list's features. A part is a bundle that fires together; a candidate is a sum of parts."""
+    """The features of lists. A part is a bundle that fires together; a candidate is a sum of parts."""
 
     hashes: np.ndarray  # int64 (firings,)
     values: np.ndarray  # float32 (firings,)
@@ -41,6 +44,7 @@ def _compile(sources: int) -> Any:
 
     def fire(
         tree: Tree,
+        first_row: np.ndarray,
         plan: np.ndarray,
         seen: np.ndarray,
         out: np.ndarray,
@@ -48,31 +52,31 @@ def _compile(sources: int) -> Any:
         uses: np.ndarray,
         sites: np.ndarray,
     ) -> tuple[int, int, int]:
-        """`seen` is an open-addressed table of (key, part). Its items from earlier steps count as empty."""
+        """`seen` is a hash table from a key to its part, which each step of each list starts afresh."""
         parts = used = out[0] = bounds[0] = 0
-        mask = len(seen) - 1
-        for step in range(len(plan)):
-            candidate, first_part = -1, parts
-            for row in range(1, len(tree)):
-                node = tree[row]
-                candidate += node.parent == 0
-                key = _key(plan[step, 0], tree, node)
-                if key == 0:
-                    continue
-                slot = key & mask
-                while seen[slot, 1] > first_part and seen[slot, 0] != key:
-                    slot = (slot + 1) & mask
-                if seen[slot, 1] <= first_part:
-                    for place in range(2, 2 + plan[step, 1]):
-                        _template(plan[step, place], tree, node, out)
-                    sites[parts, 0], sites[parts, 1] = step, row
-                    parts += 1
-                    seen[slot, 0], seen[slot, 1], bounds[parts] = key, parts, out[0]
-                uses[used, 0], uses[used, 1] = candidate, seen[slot, 1] - 1
-                used += 1
+        candidate = -1
+        for each in range(len(first_row) - 1):
+            previous = candidate
+            for step in range(len(plan)):
+                candidate, first_part = previous, parts
+                for row in range(first_row[each] + 1, first_row[each + 1] + 1):
+                    node = tree[row]
+                    candidate += node.parent == 0
+                    key = _key(plan[step, 0], tree, node)
+                    if key == 0:
+                        continue
+                    part = number_of(seen, key, first_part, parts)
+                    if part == parts:
+                        for place in range(2, 2 + plan[step, 1]):
+                            _template(plan[step, place], tree, node, out)
+                        sites[parts, 0], sites[parts, 1] = step, row
+                        parts += 1
+                        bounds[parts] = out[0]
+                    uses[used, 0], uses[used, 1] = candidate, part
+                    used += 1
         return parts, used, sources
 
-    return kernel(fire)
+    return in_place(fire)
 
 
 _MODULES = sorted({function.__module__ for function in (*TEMPLATES, stable_hash)})
@@ -95,8 +99,8 @@ def function_name(function: FeatureFunction) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def _own_features(functions: Sequence[FeatureFunction], nbest: NBest, candidate: int) -> dict[str, float]:
-    tree, features = to_nltk(nbest[candidate]), {}
+def _own_features(functions: Sequence[FeatureFunction], candidate: FlatTree) -> dict[str, float]:
+    tree, features = to_nltk(candidate), {}
     for function in functions:
         found, name = function(tree), function_name(function)
         if isinstance(found, str) or not isinstance(found, Iterable):
@@ -109,30 +113,30 @@ def _own_features(functions: Sequence[FeatureFunction], nbest: NBest, candidate:
     return features
 
 
-def _with_own_features(parts: Parts, nbest: NBest, functions: Sequence[FeatureFunction]) -> Parts:
+def _with_own_features(parts: Parts, lists: Lists, functions: Sequence[FeatureFunction]) -> Parts:
     """Add one part for each candidate."""
-    candidates = np.arange(len(nbest))
-    found = [_own_features(functions, nbest, candidate) for candidate in range(len(nbest))]
+    found = [_own_features(functions, candidate) for nbest in each_list(lists) for candidate in nbest]
+    candidates = np.arange(len(found))
     added = (
         [stable_hash(name) for features in found for name in features],
         [value for features in found for value in features.values()],
         len(parts.hashes) + np.cumsum([len(features) for features in found]),
         np.column_stack((candidates, len(parts.sites) + candidates)),
-        np.column_stack((np.full(len(nbest), -1), candidates)),
+        np.column_stack((np.full(len(found), -1), candidates)),
     )
     return Parts(
         *(np.concatenate((old, np.array(new, old.dtype))) for old, new in zip(parts, added, strict=True))
     )
 
 
-def extract(nbest: NBest, families: tuple[str, ...], functions: Sequence[FeatureFunction] = ()) -> Parts:
-    tree, plan = linked_nodes(nbest), _plan(families)
+def extract(lists: Lists, families: tuple[str, ...], functions: Sequence[FeatureFunction] = ()) -> Parts:
+    tree, plan, first_row = linked_nodes(lists), _plan(families), lists.bounds[lists.first_candidate]
     most = len(tree) * len(plan)
     bounds, (uses, sites) = np.empty(most + 1, np.int32), np.empty((2, most, 2), np.int32)
-    room = 16 * len(tree)
+    room = _USUAL_FIRINGS_A_WORD * len(lists.words)
     while True:
-        seen, out = np.zeros((1 << len(tree).bit_length(), 2), np.int64), np.empty(room + 1, np.int64)
-        count, used, _ = _fire(tree, plan, seen, out, bounds, uses, sites)
+        seen, out = hash_table((first_row[1:] - first_row[:-1]).max()), np.empty(room + 1, np.int64)
+        count, used, _ = _fire(tree, first_row, plan, seen, out, bounds, uses, sites)
         fired = int(out[0])
         if fired <= room:
             break
@@ -140,7 +144,7 @@ def extract(nbest: NBest, families: tuple[str, ...], functions: Sequence[Feature
     parts = Parts(
         out[1 : fired + 1], np.ones(fired, np.float32), bounds[: count + 1], uses[:used], sites[:count]
     )
-    return _with_own_features(parts, nbest, functions) if functions else parts
+    return _with_own_features(parts, lists, functions) if functions else parts
 
 
 def feature_names(
@@ -157,7 +161,7 @@ def feature_names(
     for part, out in names.items():
         step, row = parts.sites[part].tolist()
         if step < 0:
-            out += _own_features(functions, nbest, row)
+            out += _own_features(functions, nbest[row])
         else:
             for number in plan[step][2 : 2 + plan[step][1]]:
                 TEMPLATES[number](tree, tree[row], out)

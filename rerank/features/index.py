@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.kernels import in_place
+from rerank.base.lanes import prefetch
 from rerank.features.extraction import Parts
 
 _LAST_KEY = 2**32 - 1
 _PROBES = 3  # keys that are compared without a branch
+_AHEAD = 24
 
 
 class FeatureIndex:
@@ -46,9 +48,7 @@ class FeatureIndex:
     def totals(self, parts: Parts, weights: np.ndarray, candidates: int) -> np.ndarray:
         """Each candidate's summed weights. weights: float32 (len(self) + 1,), the last being 0."""
         by_part, totals = np.empty(len(parts.sites)), np.zeros(candidates)
-        _add_up(
-            weights.take(self.columns(parts.hashes)), parts.values, parts.bounds, parts.uses, by_part, totals
-        )
+        _add_up(weights, self.columns(parts.hashes), parts.values, parts.bounds, parts.uses, by_part, totals)
         return totals
 
     def matrix(self, parts: Parts, candidates: int) -> Any:
@@ -61,15 +61,16 @@ class FeatureIndex:
         return (uses @ bundles)[:, : len(self)]
 
 
-@kernel
+@in_place
 def _look_up(
     hashes: np.ndarray, keys: np.ndarray, starts: np.ndarray, shift: int, columns: np.ndarray
 ) -> None:
-    """Two loops with next to no branches, so that the processor overlaps their cache misses."""
+    """Memory is asked for some firings ahead, so that the cache misses overlap."""
     unknown = len(keys) - _PROBES - 1
     for firing in range(len(hashes)):
         columns[firing] = starts[np.uint32(hashes[firing] >> 32) >> shift]
     for firing in range(len(hashes)):
+        prefetch(keys, columns[firing + _AHEAD if firing + _AHEAD < len(hashes) else firing])
         key, start = np.uint32(hashes[firing] >> 32), np.int64(columns[firing])
         column = start + (keys[start] < key) + (keys[start + 1] < key) + (keys[start + 2] < key)
         while keys[column] < key:
@@ -77,9 +78,10 @@ def _look_up(
         columns[firing] = column + (keys[column] != key) * (unknown - column)
 
 
-@kernel
+@in_place
 def _add_up(
     weights: np.ndarray,
+    columns: np.ndarray,
     values: np.ndarray,
     bounds: np.ndarray,
     uses: np.ndarray,
@@ -89,7 +91,8 @@ def _add_up(
     for part in range(len(by_part)):
         total = 0.0
         for firing in range(bounds[part], bounds[part + 1]):
-            total += weights[firing] * values[firing]
+            prefetch(weights, columns[firing + _AHEAD if firing + _AHEAD < len(columns) else firing])
+            total += weights[columns[firing]] * values[firing]
         by_part[part] = total
     for use in range(len(uses)):
-        totals[uses[use, 0]] += by_part[uses[use, 1]]
+        totals[np.uint32(uses[use, 0])] += by_part[np.uint32(uses[use, 1])]

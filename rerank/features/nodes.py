@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.kernels import in_place
+from rerank.base.word_tables import Memo, WordTable, shape
 from rerank.features.atoms import stable_hash
-from rerank.grammar.lexicon import shape
+from rerank.trees.batch import Lists, heads_of
 from rerank.trees.flat import END, LABEL, PARENT, START, NBest
-from rerank.trees.heads import PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC, find_heads
+from rerank.trees.heads import CONJUNCTIONS, PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC
 
 Node = Any  # one row
 Tree = Any  # the table: `tree[node.parent]` is a Node
@@ -51,26 +52,38 @@ def _word_forms(word: str) -> tuple[str, str, str, str]:
     return lower, shape(word)[:5], lower[:3], lower[-3:]
 
 
-@lru_cache(maxsize=1 << 16)
-def _word_row(word: str) -> bytes:
+def _word_row(word: str) -> tuple[int, ...]:
     """The hashes of its forms, the brackets that it opens, and whether it divides the words around it."""
     forms = _word_forms(word)
     divides = forms[0] in _OPENS or forms[0] in ("and", "or", "but") or not any(map(str.isalnum, word))
-    return np.array([*map(stable_hash, forms), _OPENS.get(forms[0], 0), divides], np.int64).tobytes()
+    hashes = stable_hash(forms[0]), *map(_short_hashes.__getitem__, forms[1:])
+    return *hashes, _OPENS.get(forms[0], 0), divides
+
+
+_short_hashes = Memo(stable_hash)
+_word_rows = WordTable(_word_row, np.int64, 6)
 
 
 @lru_cache(maxsize=256)
 def _label_rows(names: tuple[str, ...]) -> np.ndarray:
     """The hash and the flags of each label, and last those of NOTHING."""
-    kinds = (PUNCTUATION_TAGS, _FUNCTION_TAGS, ("CC", "CONJP"), ("NP", "S", "SBAR"))
+    kinds = (PUNCTUATION_TAGS, _FUNCTION_TAGS, CONJUNCTIONS, ("NP", "S", "SBAR"))
     return np.array([[stable_hash(name), *(name in kind for kind in kinds)] for name in (*names, NOTHING)])
 
 
-@kernel
-def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, heads: np.ndarray) -> None:
+@in_place
+def _link(
+    tree: Tree,
+    nodes: np.ndarray,
+    labels: np.ndarray,
+    words: np.ndarray,
+    heads: np.ndarray,
+    first_row: np.ndarray,
+    first_word: np.ndarray,
+) -> None:
     """Fill in what a node knows from its label, its words and its children."""
     tree[0].label = tree[0].word = tree[0].shape = tree[0].prefix = tree[0].suffix = labels[-1, 0]
-    root = before = 0
+    root = before = each = 0
     for row in range(1, len(tree)):
         node, label = tree[row], nodes[row - 1, LABEL]
         node.label, node.start, node.end = labels[label, 0], nodes[row - 1, START], nodes[row - 1, END]
@@ -78,7 +91,7 @@ def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, 
         node.is_conjunction, node.is_clause = labels[label, 3], labels[label, 4]
         node.head_child, node.semantic_child = heads[SYNTACTIC, row - 1] + 1, heads[SEMANTIC, row - 1] + 1
         if nodes[row - 1, PARENT] < 0:
-            root, before = row, 0
+            root, before, each = row, 0, each + (row > first_row[each + 1])
         else:
             node.parent = root + nodes[row - 1, PARENT]
             parent = tree[node.parent]
@@ -89,9 +102,9 @@ def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, 
                 parent.first = row
         node.before = before
         if not node.head_child:
-            node.word, node.shape = words[node.start, 0], words[node.start, 1]
-            node.prefix, node.suffix = words[node.start, 2], words[node.start, 3]
-            node.opens, node.is_divider = words[node.start, 4], words[node.start, 5]
+            word = words[first_word[each] + node.start]
+            node.word, node.shape, node.prefix, node.suffix = word[0], word[1], word[2], word[3]
+            node.opens, node.is_divider = word[4], word[5]
             node.first_tag = node.last_tag = node.head = node.semantic_head = before = row
     after = 0
     for row in range(len(tree) - 1, 0, -1):
@@ -112,7 +125,7 @@ def _link(tree: Tree, nodes: np.ndarray, labels: np.ndarray, words: np.ndarray, 
             after = 0
 
 
-@kernel
+@in_place
 def _inherit(tree: Tree) -> None:
     """Fill in what a node knows from its ancestors. Conjuncts share the governor of their coordination."""
     last_word = 0
@@ -135,11 +148,11 @@ def _inherit(tree: Tree) -> None:
         node.semantic_governor = parent.semantic_governor if shares else parent.semantic_head
 
 
-def linked_nodes(nbest: NBest) -> np.ndarray:
-    """NODE (1 + nodes,): row r + 1 describes row r of `nbest.nodes`."""
-    tree = np.zeros(len(nbest.nodes) + 1, NODE)
-    words = np.frombuffer(b"".join(map(_word_row, nbest.words)), np.int64).reshape(-1, 6)
-    _link(tree, nbest.nodes, _label_rows(nbest.names), words, find_heads(nbest).child)
+def linked_nodes(lists: Lists) -> np.ndarray:
+    """NODE (1 + nodes,): row r + 1 describes row r of `lists.nodes`."""
+    tree, first_row = np.zeros(len(lists.nodes) + 1, NODE), lists.bounds[lists.first_candidate]
+    labels, words = _label_rows(lists.names), _word_rows(lists.words)
+    _link(tree, lists.nodes, labels, words, heads_of(lists).child, first_row, lists.first_word)
     _inherit(tree)
     return tree
 

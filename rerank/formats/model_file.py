@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.base.outputs import atomic_output, check_output, is_stream
 from rerank.base.own_files import MANIFEST, MODEL_FORMAT, is_model
+from rerank.formats.migration import from_version_1
 
-VERSION = 2  # from 2, an encoder may be a blueprint
+VERSION = 2
 MAX_UNPACKED_SIZE = 1_000_000_000  # bytes
 MAX_MANIFEST_SIZE = 20_000_000
 MAX_EXPANSION = 50  # weights hardly shrink, so a small file that unpacks to a huge one is no model
@@ -30,7 +31,8 @@ ALWAYS_ALLOWED_SIZE = 100_000_000
 _ARRAY = "$array"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # from the zip
-    *(ValueError, KeyError, TypeError, OverflowError, SyntaxError, TokenError),  # from JSON and array headers
+    *(ValueError, TypeError, OverflowError, SyntaxError, TokenError),  # from JSON and array headers
+    *(LookupError, AttributeError),  # from a state that lacks a part
 )
 
 
@@ -44,6 +46,12 @@ def check_model_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
 
 
 def write_model(path: PathLike, state: dict[str, Any]) -> None:
+    packed = pack_model(state, path)
+    with atomic_output(path, "wb") as stream:
+        stream.write(packed)
+
+
+def pack_model(state: dict[str, Any], path: PathLike) -> bytes:
     """`state` is JSON with arrays among its leaves. The same state always gives the same bytes."""
     members: dict[str, bytes] = {}
 
@@ -67,8 +75,7 @@ def write_model(path: PathLike, state: dict[str, Any]) -> None:
             member.create_system, member.external_attr = 3, 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
         _check_size(archive, packed.tell(), path)
-    with atomic_output(path, "wb") as stream:
-        stream.write(packed.getbuffer())
+    return packed.getvalue()
 
 
 def read_model(path: PathLike) -> dict[str, Any]:
@@ -78,18 +85,22 @@ def read_model(path: PathLike) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     with stream:
-        if stream.read(2) != b"PK":
-            raise InputError(f"{path}: not a rerank model")
-        try:
-            with zipfile.ZipFile(stream) as archive:
-                if MANIFEST not in archive.namelist():
-                    raise InputError(f"{path}: not a rerank model")
-                _check_size(archive, os.path.getsize(path), path)
-                return _read_state(archive, path)
-        except InputError:
-            raise
-        except _DAMAGE:
-            raise InputError(f"{path}: the model file is truncated or damaged") from None
+        return unpack_model(stream, path)
+
+
+def unpack_model(stream: IO[bytes], path: PathLike) -> dict[str, Any]:
+    if stream.read(2) != b"PK":
+        raise InputError(f"{path}: not a rerank model")
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            if MANIFEST not in archive.namelist():
+                raise InputError(f"{path}: not a rerank model")
+            _check_size(archive, stream.seek(0, os.SEEK_END), path)
+            return _read_state(archive, path)
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{path}: the model file is truncated or damaged") from None
 
 
 def _check_size(archive: zipfile.ZipFile, packed_size: int, path: PathLike) -> None:
@@ -131,7 +142,7 @@ def _read_state(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
     state = with_arrays(manifest["state"])
     if not isinstance(state, dict):
         raise TypeError("the state is not a mapping")
-    return state
+    return from_version_1(state) if manifest["version"] == 1 else state
 
 
 def _array(data: bytes) -> np.ndarray:

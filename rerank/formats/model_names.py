@@ -20,11 +20,16 @@ def model_path(model: PathLike) -> PathLike:
             f"{model} is both a shipped model and a model file here: "
             f"write {os.path.join(os.curdir, model)} for the file, or {SHIPPED_PREFIX}{model}"
         )
-    if isinstance(model, str) and (name := model.removeprefix(SHIPPED_PREFIX)) in SHIPPED:
+    if name := shipped_name(model):
         return _shipped_folder() / f"{name}.model"
     if not os.path.exists(model):
         raise InputError(f"{model}: no such model file (the shipped models are {', '.join(SHIPPED)})")
     return model
+
+
+def shipped_name(model: PathLike) -> str | None:
+    name = isinstance(model, str) and model.removeprefix(SHIPPED_PREFIX)
+    return str(name) if name in SHIPPED else None
 
 
 def _shipped_folder() -> Path:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rerank.base.batching import owners_of
 from rerank.grammar.hypergraph import ENTRY, LEFT, NO_CHAIN, RIGHT, RULE, UNSEEN, WORD, Hypergraph
+from rerank.trees.batch import Lists
 from rerank.trees.binarise import PARTIAL_MARK, binarise
 from rerank.trees.flat import END, LABEL, ROOT_LABEL, START, FlatTree, join_trees, tag_mask
 
@@ -79,13 +81,15 @@ class Backbone:
         return symbols[top] + partial, symbols[bottom] + partial, left, right, chains, nodes[top, START], end
 
     def derive(
-        self, names: tuple[str, ...], nodes: np.ndarray, entries: np.ndarray, log_weights: np.ndarray
+        self, lists: Lists, entries: np.ndarray, log_weights: np.ndarray
     ) -> tuple[Hypergraph, np.ndarray]:
-        """The derivations of trees laid end to end, and the item at the root of each.
+        """The derivations of all the trees, with words counted through the batch, and the root of each.
 
-        entries, log_weights: (leaves of all the trees, tags), from the lexicon.
+        entries, log_weights: (words, tags), from the lexicon.
         """
-        upper, lower, left, right, chains, start, end = self._steps(names, nodes)
+        nodes, rows = lists.nodes.copy(), lists.bounds[lists.first_candidate]
+        nodes[:, START : END + 1] += lists.first_word[owners_of(rows), None]
+        upper, lower, left, right, chains, start, end = self._steps(lists.names, nodes)
         count, is_word = len(upper), left < 0
         items = np.stack([np.column_stack([layer, start, end]) for layer in (lower, upper)], axis=1)
         edges = np.full((count, 2, 4), -1, np.int32)
@@ -97,7 +101,7 @@ class Backbone:
         edges[:, 1, RULE], edges[:, 1, LEFT] = NO_CHAIN, 2 * np.arange(count)
         edges[list(chains), 1, RULE] = [self._chain_rule.get(chain, UNSEEN) for chain in chains.values()]
         bonus = np.zeros((count, 2), np.float32)
-        leaves = np.arange(is_word.sum()), lower[is_word]
+        leaves = start[is_word], lower[is_word]
         edges[is_word, 0, ENTRY], bonus[is_word, 0] = entries[leaves], log_weights[leaves]
         bonus[edges[:, :, RULE] == UNSEEN] = UNSEEN_LOG_PROBABILITY
         is_root = np.ones(count, bool)

@@ -11,7 +11,8 @@ from rerank.grammar.backbone import Backbone
 from rerank.grammar.hypergraph import Hypergraph
 from rerank.grammar.lexicon import RARE, Lexicon
 from rerank.grammar.substates import Grammar, padded
-from rerank.trees.flat import FlatTree, join_trees
+from rerank.trees.batch import ListBatch
+from rerank.trees.flat import FlatTree
 
 TREES_A_BATCH = 64
 TINY = 1e-20
@@ -43,11 +44,8 @@ class Corpus:
         self.batches: list[tuple[Hypergraph, np.ndarray]] = []
         order = np.random.default_rng(0).permutation(len(trees))
         for batch in np.array_split(order, -(-len(trees) // TREES_A_BATCH)):
-            names, nodes, _ = join_trees([trees[k] for k in batch])
-            entries, log_weights, _ = map(
-                np.concatenate, zip(*(lexicon.look_up(trees[k].words) for k in batch), strict=True)
-            )
-            self.batches.append(backbone.derive(names, nodes, entries, log_weights))
+            some = ListBatch.of_trees([trees[k] for k in batch])
+            self.batches.append(backbone.derive(some, *lexicon.look_up(some.sentences)[:2]))
         self.wider, self.depth, self.members = _class_tree(lexicon)
         self.by_tag = summing(lexicon.tags, lexicon.tag_count)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from rerank.base.kernels import kernel
-from rerank.base.lanes import LANES, add_to, aligned_zeros, load, spread, store, total
-from rerank.grammar.hypergraph import ENTRY, LEFT, NO_CHAIN, RIGHT, RULE, SYMBOL, WORD, Hypergraph
+from rerank.base.kernels import in_place
+from rerank.base.lanes import LANES, add_to, aligned, load, spread, store, total
+from rerank.grammar.hypergraph import ENTRY, LEFT, NO_CHAIN, RIGHT, RULE, SYMBOL, WORD, Forests, Hypergraph
 from rerank.grammar.substates import Grammar
 
 IMPOSSIBLE = -1e30  # the log scale of an item that cannot be built; finite, so that differences stay numbers
@@ -26,16 +26,44 @@ class Inside(NamedTuple):
     edge_scale: np.ndarray  # float32 (edges,): an item's vector is the sum of its edges' vectors times these
 
 
-@kernel
-def inside(graph: Hypergraph, grammar: Grammar) -> Inside:
+def inside(graph: Hypergraph, grammar: Grammar, for_outside: bool = True) -> Inside:
+    items, edges, width = len(graph.items) + 1, len(graph.edges), grammar.weights.shape[1]
+    vectors, edge_vectors = (
+        aligned(np.zeros, (items * width,)),
+        aligned(np.empty, (edges * width * for_outside,)),
+    )
+    scores = Inside(vectors, np.zeros(items), edge_vectors, np.empty(edges, np.float32))
+    _inside(graph, grammar, scores)
+    return scores
+
+
+def outside(
+    graph: Hypergraph,
+    grammar: Grammar,
+    scores: Inside,
+    roots: np.ndarray,
+    negligible: np.ndarray | None = None,
+    slopes: tuple[np.ndarray, np.ndarray] = (NO_COUNTS, NO_COUNTS),
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the posterior of each edge, and the outside vectors.
+
+    roots: int32, the last item of each tree or forest.  negligible: float64, for each of them the posterior
+    under which an edge passes nothing down.  The slopes, if given, gain the derivative of the log likelihood
+    by `grammar.weights` and `grammar.affinity`. A slope times its weight is an expected count.
+    """
+    posteriors, outer = np.zeros(len(graph.edges), np.float32), aligned(np.zeros, scores.vectors.shape)
+    negligible = np.zeros(len(roots)) if negligible is None else negligible
+    _outside(graph, grammar, scores, roots, negligible, *slopes, posteriors, outer)
+    return posteriors, outer
+
+
+@in_place
+def _inside(graph: Hypergraph, grammar: Grammar, scores: Inside) -> None:
     items, first_edge, edges, bonus = graph
     sizes, first_row, children, weights, affinity = grammar
+    vectors, log_scale, edge_vectors, edge_scale = scores
     width, nothing = weights.shape[1], len(items)
-    vectors = aligned_zeros((nothing + 1) * width)
     vectors[nothing * width] = 1
-    log_scale = np.zeros(nothing + 1)
-    edge_vectors = aligned_zeros(len(edges) * width)
-    edge_scale = np.empty(len(edges), np.float32)
     for item in range(nothing):
         size, first, last = sizes[items[item, SYMBOL]], first_edge[item], first_edge[item + 1]
         largest = IMPOSSIBLE
@@ -47,22 +75,26 @@ def inside(graph: Hypergraph, grammar: Grammar) -> Inside:
             gap = log_scale[left] + log_scale[right] + bonus[edge] - largest
             edge_scale[edge] = 1 if gap == 0 else math.exp(gap)
             left_at, right_at = left * width, (nothing if right < 0 else right) * width
+            second = spread(0)
             for lane in range(0, size, LANES):
-                if rule >= 0:
-                    vector = spread(0)
+                if rule >= 0 and lane & LANES:
+                    vector = second
+                elif rule >= 0:  # the next lanes too, which cost little while these wait for their last sum
+                    vector = second = spread(0)
+                    next_lane = lane + LANES if lane + LANES < size else lane
                     for row in range(uint64(first_row[rule]), uint64(first_row[rule + 1])):
-                        both = (
-                            vectors[uint64(left_at + children[row, 0])]
-                            * vectors[uint64(right_at + children[row, 1])]
-                        )
-                        vector = vector + spread(both) * load(weights, np.int64(row) * width + lane)
+                        y, z = uint64(left_at + children[row, 0]), uint64(right_at + children[row, 1])
+                        both, row_at = spread(vectors[y] * vectors[z]), np.int64(row) * width
+                        vector = vector + both * load(weights, row_at + lane)
+                        second = second + both * load(weights, row_at + next_lane)
                 elif rule == NO_CHAIN:
                     vector = load(vectors, left_at + lane)
                 elif rule == WORD:
                     vector = load(affinity, edges[edge, ENTRY] * width + lane)
                 else:
                     vector = spread(1)
-                store(edge_vectors, edge * width + lane, vector)
+                if len(edge_vectors):
+                    store(edge_vectors, edge * width + lane, vector)
                 vector = vector * spread(edge_scale[edge])
                 add_to(vectors, item * width + lane, vector)
                 mass = mass + vector
@@ -74,40 +106,35 @@ def inside(graph: Hypergraph, grammar: Grammar) -> Inside:
             store(vectors, item * width + lane, load(vectors, item * width + lane) * spread(shrink))
         for edge in range(first, last):
             edge_scale[edge] *= shrink
-    return Inside(vectors, log_scale, edge_vectors, edge_scale)
 
 
-@kernel
-def outside(
+@in_place
+def _outside(
     graph: Hypergraph,
     grammar: Grammar,
     scores: Inside,
     roots: np.ndarray,
-    negligible: float,
+    negligible: np.ndarray,
     row_slopes: np.ndarray,
     entry_slopes: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the posterior of each edge, and the outside vectors. Negligible edges pass nothing down.
-
-    Unless they are NO_COUNTS, the slopes gain the derivative of the log likelihood by `grammar.weights` and
-    `grammar.affinity`. A slope times its weight is an expected count.
-    """
+    posteriors: np.ndarray,
+    outer: np.ndarray,
+) -> None:
     items, first_edge, edges, _ = graph
     sizes, first_row, children, weights, _ = grammar
     vectors, _, edge_vectors, edge_scale = scores
     width, nothing, counting = weights.shape[1], len(items), len(row_slopes) > 0
-    outer = aligned_zeros((nothing + 1) * width)
-    posteriors = np.zeros(len(edges), np.float32)
-    for root in roots:
-        outer[root * width] = 1
+    tree = len(roots)
     for item in range(nothing - 1, -1, -1):
+        while tree > 0 and roots[tree - 1] == item:  # a forest with no items repeats the root before it
+            tree, outer[item * width] = tree - 1, 1
         size, at = sizes[items[item, SYMBOL]], item * width
         for edge in range(first_edge[item], first_edge[item + 1]):
             mass, scale = spread(0), edge_scale[edge]
             for lane in range(0, size, LANES):
                 mass = mass + load(outer, at + lane) * load(edge_vectors, edge * width + lane)
             posterior = total(mass) * scale
-            if not negligible < posterior < 2:  # the upper bound keeps an overflow from spreading
+            if not negligible[tree] < posterior < 2:  # the upper bound keeps an overflow from spreading
                 continue
             posteriors[edge] = posterior
             rule, left, right = edges[edge, RULE], edges[edge, LEFT], edges[edge, RIGHT]
@@ -140,14 +167,13 @@ def outside(
                         edges[edge, ENTRY] * width + lane,
                         load(outer, at + lane) * spread(scale),
                     )
-    return posteriors, outer
 
 
-def edge_posteriors(forest: Hypergraph, grammar: Grammar, negligible: float) -> np.ndarray:
-    goal = np.array([len(forest.items) - 1], np.int32)
-    return outside(forest, grammar, inside(forest, grammar), goal, negligible, NO_COUNTS, NO_COUNTS)[0]
+def edge_posteriors(forests: Forests, grammar: Grammar, negligible: np.ndarray) -> np.ndarray:
+    graph, first_item = forests
+    return outside(graph, grammar, inside(graph, grammar), first_item[1:] - 1, negligible)[0]
 
 
 def log_probabilities(graph: Hypergraph, grammar: Grammar, roots: np.ndarray) -> np.ndarray:
     """The log inside score of each root, summed over substates."""
-    return inside(graph, grammar).log_scale[roots]
+    return inside(graph, grammar, for_outside=False).log_scale[roots]

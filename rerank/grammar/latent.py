@@ -13,7 +13,7 @@ import numpy as np
 
 from rerank.grammar.counts import TINY, Corpus, Counts, Smoothing, summing
 from rerank.grammar.hypergraph import NO_CHAIN, RULE, SYMBOL, Hypergraph
-from rerank.grammar.inside_outside import NO_COUNTS, inside, outside
+from rerank.grammar.inside_outside import inside, outside
 from rerank.grammar.markov import plain_counts
 from rerank.grammar.substates import Grammar, padded
 
@@ -47,7 +47,7 @@ def expected_counts(
         likelihood = 0.0
         for graph, roots in batches[shard::SHARDS]:
             scores = inside(graph, grammar)
-            outside(graph, grammar, scores, roots, 0.0, rows, entries)
+            outside(graph, grammar, scores, roots, slopes=(rows, entries))
             likelihood += scores.log_scale[roots].sum()
         return rows, entries, likelihood
 
@@ -128,7 +128,7 @@ def _merge_targets(counts: Counts, grammar: Grammar, share: float) -> np.ndarray
     loss = np.zeros((len(totals), width // 2))
     for graph, roots in counts.corpus.batches:
         scores = inside(graph, grammar)
-        outer = outside(graph, grammar, scores, roots, 0.0, NO_COUNTS, NO_COUNTS)[1]
+        outer = outside(graph, grammar, scores, roots)[1]
         nodes = np.flatnonzero(graph.edges[:, RULE] != NO_CHAIN)
         symbols = graph.items[nodes, SYMBOL]
         inner, outer = scores.vectors.reshape(-1, width)[nodes], outer.reshape(-1, width)[nodes]

@@ -5,16 +5,15 @@ and their last letters (successive abstraction, as in Brants 2000). Nothing here
 An *entry* is a class or word together with one tag. Grammars keep their substate preferences per entry.
 """
 
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.kernels import in_place
+from rerank.base.word_tables import WordTable, shape
 from rerank.trees.flat import FlatTree
 
 RARE = 30  # words seen at most this often teach the classes
@@ -22,17 +21,8 @@ SUFFIX_LETTERS = 4
 MIN_CLASS_SIZE = 3  # in word types
 CLASS_PRIOR = 3.0  # how many word types a class's wider class counts as
 WORD_PRIOR = 0.6  # how many tokens a word's class counts as
-CACHED_WORDS = 50_000
 _WORD_MARK = "="
 _CHAIN_LENGTH = 3 + SUFFIX_LETTERS + 1
-
-
-def shape(word: str) -> str:
-    """Runs of capitals, small letters, digits and other signs: 'Qx-17b' gives 'Aa-0a'."""
-    if word.isalpha() and word.islower():  # most words
-        return "a"
-    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
-    return "".join(kind for kind, _ in groupby(kinds))
 
 
 class Lexicon:
@@ -47,7 +37,7 @@ class Lexicon:
             [context.startswith(_WORD_MARK) for context in contexts], np.diff(first_entry)
         )
         self._tag_tokens = np.bincount(tags, counts * self.is_word, self.tag_count)
-        self._chain = lru_cache(CACHED_WORDS)(self._chain_afresh)
+        self._chains = WordTable(self._chain, np.int32, _CHAIN_LENGTH)
 
     @classmethod
     def train(cls, trees: Sequence[FlatTree], tags: Sequence[str]) -> "Lexicon":
@@ -103,16 +93,23 @@ class Lexicon:
     def known_classes(self, key: str) -> tuple[str, ...]:
         return tuple(context for context in self.classes(key) if context in self._context_of)
 
-    def _chain_afresh(self, key: str) -> bytes:
-        """The numbers of a word's classes and, last, of the word; -1 for those that the lexicon lacks."""
+    def _chain(self, word: str | tuple[str]) -> list[int]:
+        """The numbers of a word's classes and, last, of the word; -1 for those that the lexicon lacks.
+
+        A sentence's first word comes in a tuple.
+        """
+        key = _keys(word)[0] if isinstance(word, tuple) else f"{_WORD_MARK} {word}"
         numbers = [self._context_of.get(context, -1) for context in self.classes(key)]
         padding = [-1] * (_CHAIN_LENGTH - 1 - len(numbers))
-        return array("i", [*numbers, *padding, self._context_of.get(key, -1)]).tobytes()
+        return [*numbers, *padding, self._context_of.get(key, -1)]
 
-    def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Three (words, tags) arrays: the entry to use, log P(word | tag), and P(tag | word)."""
-        chains = np.frombuffer(b"".join(map(self._chain, _keys(words))), np.int32).reshape(len(words), -1)
-        return _smooth(chains, self.first_entry, self.tags, self.counts, self._tag_tokens)
+    def look_up(self, sentences: Iterable[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Three (all their words, tags) arrays: the entry to use, log P(word | tag), and P(tag | word)."""
+        chains = self._chains(chain.from_iterable([((words[0],), *words[1:]) for words in sentences]))
+        size = len(chains), self.tag_count
+        entries, weights, shares = np.zeros(size, np.int32), np.zeros(size), np.empty(size, np.float32)
+        _smooth(chains, self.first_entry, self.tags, self.counts, self._tag_tokens, entries, weights, shares)
+        return entries, np.log(weights, out=weights).astype(np.float32), shares
 
     def state(self) -> dict[str, Any]:
         return {
@@ -141,15 +138,19 @@ class Lexicon:
         return cls(contexts, first, tags, counts)
 
 
-@kernel
+@in_place
 def _smooth(
-    chains: np.ndarray, first_entry: np.ndarray, tags: np.ndarray, counts: np.ndarray, tag_tokens: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    size = len(chains), len(tag_tokens)
-    entries, log_weights = np.zeros(size, np.int32), np.empty(size, np.float32)
-    shares, mass = np.empty(size, np.float32), np.zeros(len(tag_tokens))
+    chains: np.ndarray,
+    first_entry: np.ndarray,
+    tags: np.ndarray,
+    counts: np.ndarray,
+    tag_tokens: np.ndarray,
+    entries: np.ndarray,
+    weights: np.ndarray,
+    shares: np.ndarray,
+) -> None:
     for word in range(len(chains)):
-        total = seen = 1.0
+        total, seen, mass = 1.0, 1.0, weights[word]
         for link in range(_CHAIN_LENGTH):
             context, seen = chains[word, link], 0.0
             if context < 0:
@@ -164,8 +165,7 @@ def _smooth(
             total = prior + seen
         for tag in range(len(mass)):
             shares[word, tag] = share = mass[tag] / total
-            log_weights[word, tag] = np.log(share * max(seen, 1) / max(tag_tokens[tag], 1))
-    return entries, log_weights, shares
+            mass[tag] = share * max(seen, 1.0) / max(tag_tokens[tag], 1.0)
 
 
 def _keys(words: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rerank.base.lanes import LANES, aligned_zeros
+from rerank.base.lanes import LANES, aligned
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.lexicon import Lexicon
 
@@ -84,6 +84,6 @@ def padded(table: np.ndarray) -> np.ndarray:
     """An aligned float32 copy with rows of whole lanes."""
     rows, columns = table.shape
     width = -(-columns // LANES) * LANES
-    copy = aligned_zeros(rows * width).reshape(rows, width)
+    copy = aligned(np.zeros, (rows, width))
     copy[:, :columns] = table
     return copy

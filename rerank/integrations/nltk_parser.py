@@ -10,6 +10,7 @@ from rerank.base.files import PathLike
 from rerank.formats.model_names import DEFAULT_MODEL
 from rerank.parser import Parser
 from rerank.ranking.proposer import LIST_SIZE
+from rerank.result import Result
 
 
 class RerankParser(ParserI):
@@ -23,6 +24,10 @@ class RerankParser(ParserI):
         """The parses of a list of tokens, best first."""
         return self._trees(sentence if isinstance(sentence, str) else list(sentence), {})
 
+    def parse_sents(self, sents: Iterable[str | Iterable[str]]) -> Iterator[Iterator[Tree]]:
+        """The parses of each sentence. Sentences are parsed in batches, which is faster."""
+        return map(_trees_of, self.parser.parse_many(sents, n=self.n))
+
     def tagged_parse(self, word_and_tag_pairs: Iterable[tuple[str, str | None]]) -> Iterator[Tree]:
         """The parses that give each word its tag. A tag of None leaves the word free."""
         pairs = list(word_and_tag_pairs)
@@ -30,5 +35,8 @@ class RerankParser(ParserI):
         return self._trees([word for word, _ in pairs], tags)
 
     def _trees(self, sentence: str | list[str], tags: dict[int, str]) -> Iterator[Tree]:
-        result = self.parser.parse(sentence, n=self.n, tags=tags)
-        return (parse.tree for parse in result.parses)
+        return _trees_of(self.parser.parse(sentence, n=self.n, tags=tags))
+
+
+def _trees_of(result: Result) -> Iterator[Tree]:
+    return (parse.tree for parse in result.parses)

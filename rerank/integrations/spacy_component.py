@@ -4,11 +4,18 @@ spaCy imports this module whenever it builds any pipeline, so it does nothing un
 """
 
 import warnings
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.util import minibatch
 
 from rerank.formats.model_names import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from rerank.result import Result
+    from rerank.text.sentence import Sentence
 
 SPANS_KEY = "constituents"
 
@@ -27,19 +34,39 @@ class Component:
         add_attributes()
 
     def __call__(self, doc: Doc) -> Doc:
-        from rerank.integrations.spacy_attributes import add_attributes, forget_parses, keep_parse, words_of
-        from rerank.text.sentence import Sentence
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        """The sentences of so many documents are parsed together."""
+        from rerank.integrations.spacy_attributes import add_attributes
 
         add_attributes()  # this may be another process than the one that made the component
+        for some in minibatch(docs, batch_size):
+            sentences = [sentence for doc in some for sentence in self._sentences(doc)]
+            results = self.parser.parse_many(sentences, jobs=1, n=1)
+            for doc in some:
+                self._annotate(doc, results)
+                yield doc
+
+    def _sentences(self, doc: Doc) -> Iterator["Sentence"]:
+        from rerank.integrations.spacy_attributes import words_of
+        from rerank.text.sentence import Sentence
+
         if not doc.has_annotation("SENT_START"):
             self._mark_sentences(doc)
+        for tokens in map(words_of, doc.sents):
+            yield Sentence(
+                [token.text for token in tokens], [(token.idx, token.idx + len(token)) for token in tokens]
+            )
+
+    def _annotate(self, doc: Doc, results: Iterator["Result"]) -> None:
+        from rerank.integrations.spacy_attributes import forget_parses, keep_parse, words_of
+
         forget_parses(doc)
         spans: list[Span] = []
         confidences = []
-        for sentence in doc.sents:
+        for sentence, result in zip(doc.sents, results, strict=False):
             tokens = words_of(sentence)
-            offsets = [(token.idx, token.idx + len(token)) for token in tokens]
-            result = self.parser.parse(Sentence([token.text for token in tokens], offsets))
             if result.status == "fallback":
                 place = f"the sentence at token {sentence.start}"
                 warnings.warn(
@@ -53,7 +80,6 @@ class Component:
             confidences += [phrase.confidence for phrase in phrases]
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = confidences
-        return doc
 
     def _mark_sentences(self, doc: Doc) -> None:
         from rerank.text.breaks import best_break

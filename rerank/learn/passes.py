@@ -45,7 +45,7 @@ def _add_transposed(
                 total[indices[k]] += factor * data[k]
 
 
-@inlined
+@kernel
 def _scratch(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
     """Room for a number for each part and for each row."""
     return np.empty(len(arrays.features[0])), np.empty(len(arrays.dense))

@@ -5,18 +5,10 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from rerank.neural.linear import quantise
 from rerank.neural.runtime import Graph
 
-WEIGHT_LIMIT = 63  # 7 bits: with 8, sums of products saturate on x86 processors without VNNI
 RUNTIME_DOMAIN = "com.microsoft"
-
-
-def quantise(weights: np.ndarray, axis: int, limit: int = WEIGHT_LIMIT) -> tuple[np.ndarray, np.ndarray]:
-    """Return int8 weights and float32 scales, with one scale for each run of weights along `axis`."""
-    largest = np.maximum(weights.max(axis=axis, keepdims=True), -weights.min(axis=axis, keepdims=True))
-    scales = np.maximum(largest, 1e-8) / limit
-    scaled = weights / scales
-    return np.rint(scaled, out=scaled).astype(np.int8), scales.squeeze(axis).astype(np.float32)
 
 
 class GraphWriter:
@@ -42,12 +34,6 @@ class GraphWriter:
     def slice(self, value: str, axis: int, start: int, end: int = 2**31) -> str:
         return self.apply("Slice", value, [start], [end], [axis])
 
-    def linear(self, value: str, weights: np.ndarray, bias: np.ndarray) -> str:
-        """value @ weights.T + bias."""
-        return self.apply(
-            "DynamicQuantizeMatMul", value, *quantise(weights.T, 0), "", bias, domain=RUNTIME_DOMAIN
-        )
-
     def row_scaled_product(self, vectors: str, weights: np.ndarray) -> str:
         """vectors @ weights. Each vector has its own scale, or one piece's outliers would blur the others."""
         largest = self.apply("ReduceMax", self.apply("Abs", vectors), [-1])
@@ -56,7 +42,7 @@ class GraphWriter:
         return self.apply("Mul", self.bounded_linear(unit, weights.T, None), scale)
 
     def bounded_linear(self, value: str, weights: np.ndarray, bias: np.ndarray | None) -> str:
-        """`linear` for values between -1 and 1. The scale is fixed, so no row affects another's rounding."""
+        """value @ weights.T + bias, for values from -1 to 1. No row affects another's rounding."""
         scale, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
         (integers, scales), rounded = quantise(weights.T, 0), self.apply("QuantizeLinear", value, scale, zero)
         inputs = rounded, integers, scale, scales, zero, "", "" if bias is None else bias
@@ -66,22 +52,6 @@ class GraphWriter:
         integers, scales = quantise(table, 1)
         vectors = self.apply("Cast", self.apply("Gather", integers, rows), to=TensorProto.FLOAT)
         return self.apply("Mul", vectors, self.apply("Gather", scales[:, None], rows))
-
-    def bilstm(self, value: str, inward: np.ndarray, recurrent: np.ndarray, bias: np.ndarray) -> str:
-        """(words, 1, inputs) to (words, 1, 2 * size). Weights are (2, 4 * size, ...), in ONNX's order."""
-        (inward, inward_scales), (recurrent, recurrent_scales) = (
-            quantise(weights.transpose(0, 2, 1), 1) for weights in (inward, recurrent)
-        )
-        zeros = np.zeros(inward_scales.shape, np.int8)
-        inputs = value, inward, recurrent, bias, "", "", "", "", inward_scales, zeros, recurrent_scales, zeros
-        states = self.apply(
-            "DynamicQuantizeLSTM",
-            *inputs,
-            domain=RUNTIME_DOMAIN,
-            direction="bidirectional",
-            hidden_size=recurrent.shape[1],
-        )
-        return self.apply("Reshape", states, [0, 1, -1])
 
     def finish(self, *outputs: str, **options: Any) -> Graph:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]

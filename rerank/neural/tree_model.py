@@ -7,6 +7,7 @@ import numpy as np
 
 from rerank.neural.runtime import Graph, refusing_damage
 from rerank.neural.tree_symbols import NOTHING, TreeSymbols
+from rerank.trees.batch import Lists, each_list
 from rerank.trees.flat import NBest
 
 WORDS_AT_ONCE = 256  # each takes a score for every word that the model knows
@@ -19,7 +20,10 @@ class TreeModel:
     def __init__(self, symbols: TreeSymbols, size: int, step: Graph, word_head: Graph) -> None:
         self._symbols, self._size, self._step, self._word_head = symbols, size, step, word_head
 
-    def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
+    def columns(self, lists: Lists) -> dict[str, np.ndarray]:
+        return {self.key: np.concatenate(list(map(self._log_probabilities, each_list(lists))))}
+
+    def _log_probabilities(self, nbest: NBest) -> np.ndarray:
         """The log probability of each tree with its words. A prefix that trees share is read once."""
         steps = self._symbols.steps(nbest)
         order = np.lexsort(steps[:, ::-1, 0].T)
@@ -34,7 +38,7 @@ class TreeModel:
             logprobs, states = self._read(states[before[lead]], symbol[lead], word[lead])
             totals[order] += logprobs[prefix] * (symbol != NOTHING)
             before = prefix
-        return {self.names[0]: totals}
+        return totals
 
     def _read(
         self, states: np.ndarray, symbols: np.ndarray, words: np.ndarray

@@ -3,39 +3,34 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+
+from rerank.base.word_tables import shape
 
 UNKNOWN, BEGIN, END = range(3)  # the rows that open both embedding tables
 RESERVED_ROWS = 3
 CLUES_PER_WORD = 9
 MOST_FORMS = 16_000
 MOST_CLUES = 8_000
-REMEMBERED_WORDS = 50_000
 _DIGIT = re.compile(r"\d")
 
 
 def form_of(word: str) -> str:
-    return _DIGIT.sub("0", word.lower())
+    return word.lower() if word.isalpha() else _DIGIT.sub("0", word.lower())
 
 
 def clues_of(word: str) -> list[str]:
     """The word's shape (`Pax-6` is `Aa-0`), prefixes and suffixes, each marked with its kind."""
     form = form_of(word)
-    kinds = "".join(["A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word])
     prefixes = "<1" + form[:1], "<2" + form[:2], "<3" + form[:3]
     return [
-        *_shapes(kinds),
+        "=" + shape(word)[:6],
+        "~" + shape(word, 2)[:4],
         *prefixes,
         ">1" + form[-1:],
         ">2" + form[-2:],
         ">3" + form[-3:],
         ">4" + form[-4:],
     ]
-
-
-@lru_cache(maxsize=4096)
-def _shapes(kinds: str) -> tuple[str, str]:
-    return "=" + re.sub(r"(.)\1+", r"\1", kinds)[:6], "~" + re.sub(r"(.)\1{2,}", r"\1\1", kinds)[:4]
 
 
 class Vocabulary:

@@ -11,7 +11,7 @@ from rerank.output.records import Selection, record_title
 if TYPE_CHECKING:
     from rerank.result import Parse, Result
 
-_FEWEST_PARSES = 3
+FEWEST_PARSES = 3
 
 _STYLE = """<style>
 .rerank { font: 15px/1.45 system-ui, sans-serif; color: #1f2937; background: #fff; padding: .5em 1em 1em;
@@ -46,7 +46,7 @@ def html_record(result: Result, number: int, show: Selection) -> str:
 
 
 def _section(result: Result, title: str, show: Selection) -> str:
-    parses = result.best(max(show.n, _FEWEST_PARSES), show.fuse)
+    parses = result.best(max(show.n, FEWEST_PARSES), show.fuse)
     parts = [f'<section class="rerank">\n<h2>{title}{escape(" ".join(result.tokens))}</h2>']
     if not parses:
         return parts[0] + "\n<p>Empty.</p>\n</section>\n"

@@ -13,7 +13,7 @@ from rerank.parallel.ordering import executor_for, in_order, read_ahead
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-SENTENCES_A_BATCH = 32
+SENTENCES_A_BATCH = 64
 SENTENCES_A_TASK = 256  # on a cluster, where sending a task costs as much as parsing ten sentences
 SENTENCES_ALONE = 64  # done before any worker is started
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import operator
 import os
 import pickle
 import platform
@@ -69,8 +70,18 @@ def shared(executor: Executor, value: Any) -> Any:
         weakref.finalize(value, _sent.pop, key, None)
         with warnings.catch_warnings():
             _allow_large_tasks()
-            _sent[key] = client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)
+            _sent[key] = client.submit(pickle.loads, cloudpickle.dumps(_InFull(value)), pure=False)
     return _sent[key]
+
+
+class _InFull:
+    """Pickles the parts of a value that would otherwise only name its file."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr(self._value, "in_full", None) or (operator.getitem, ([self._value], 0))
 
 
 def capacity(executor: Executor, jobs: int) -> int:

@@ -9,7 +9,9 @@ from zlib import crc32
 
 import numpy as np
 
-from rerank.base.kernels import inlined, kernel
+from rerank.base.hash_table import mixed, numbered
+from rerank.base.kernels import in_place, inlined
+from rerank.base.lanes import LANES, least_xor, prefetch
 
 DISCOUNT = 0.85
 DIVERSITY = 4.0  # extra mass held back for each distinct outcome, as in Witten-Bell smoothing
@@ -18,7 +20,8 @@ MAX_ENTRIES = 1_250_000  # rare contexts are dropped until the rest fit
 _STEPS_PER_NAT = 6
 _VALUES = np.append(0.0, np.exp(-np.arange(255) / _STEPS_PER_NAT))  # by code; 0 means not stored
 _SPARE_BITS = 16  # a key that was never stored is taken for one that was about once in 2 ** 16 look-ups
-_WINDOW = 16  # slots that a look-up reads, all at once; a few keys in a million lie beyond and are lost
+_WINDOW = LANES  # slots that a look-up reads, all at once; a few keys in a million lie beyond and are lost
+_AHEAD = 12  # look-ups whose memory is on its way
 
 
 class Entries(NamedTuple):
@@ -42,7 +45,9 @@ class Chain:
 
     def hashes(self, events: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """uint64 (2, levels, rows): each context of events[rows], and each context with the outcome."""
-        return _hashes(events, rows, self.fields, self.cuts, self.seed)
+        hashes = np.empty((2, len(self.cuts) - 1, len(rows)), np.uint64)
+        _hash(events, rows, self.fields, self.cuts, self.seed, hashes)
+        return hashes
 
     def estimate(self, events: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> Iterator[Entries]:
         """What to store, given that events[rows] were seen `counts` times. Contexts seen once are not."""
@@ -103,75 +108,65 @@ class Table:
 
     def log_probabilities(self, chain: Chain, events: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """log P(outcome | contexts) for each of events[rows]."""
-        hashes = chain.hashes(events, rows)
-        return _interpolate(self._slots, self._bits, self._homes, _WINDOW, hashes, chain.floor)
+        waiting, probabilities = np.empty(len(rows), np.uint32), np.full(len(rows), chain.floor)
+        _interpolate(self._slots, self._bits, self._homes, chain.hashes(events, rows), waiting, probabilities)
+        return np.log(probabilities)
+
+
+@in_place
+def _hash(
+    events: np.ndarray, rows: np.ndarray, fields: np.ndarray, cuts: np.ndarray, seed: int, hashes: np.ndarray
+) -> None:
+    for k in range(len(rows)):
+        event, outcome, context = events[rows[k]], mixed(seed, np.int64(1)), mixed(seed, np.int64(0))
+        for field in range(cuts[0]):
+            outcome = mixed(outcome, np.int64(event[fields[field]]))
+        for level in range(len(cuts) - 1):
+            for field in range(cuts[level], cuts[level + 1]):
+                context = mixed(context, np.int64(event[fields[field]]))
+            hashes[0, level, k], hashes[1, level, k] = context, mixed(context, outcome)
+
+
+def _number(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct hashes in order of appearance: (each one's number, where each number first is)."""
+    numbers = numbered(hashes.view(np.int64))
+    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+@in_place
+def _interpolate(
+    slots: np.ndarray,
+    bits: int,
+    homes: int,
+    hashes: np.ndarray,
+    waiting: np.ndarray,
+    probabilities: np.ndarray,
+) -> None:
+    """`probabilities` start as the floor. `waiting` is scratch for the events whose chain goes on."""
+    for k in range(len(waiting)):
+        waiting[k] = k
+    count = len(waiting)
+    for level in range(hashes.shape[1]):
+        kept = 0
+        for place in range(count + _AHEAD):
+            for side in range(2 if place < count else 0):
+                home = _home(hashes[side, level, waiting[place]], bits, homes)[0]
+                prefetch(slots, home)
+                prefetch(slots, home + _WINDOW - 1)
+            if place >= _AHEAD:
+                k = waiting[kept] = waiting[place - _AHEAD]
+                # A key cancels in its own slot, and leaves the code.
+                rest = least_xor(slots, *_home(hashes[0, level, k], bits, homes))
+                share = least_xor(slots, *_home(hashes[1, level, k], bits, homes))
+                is_known = 0 < rest < 256  # if not, nor is any context that extends this one
+                refined = _VALUES[share * (share < 256)] + _VALUES[rest & 255] * probabilities[k]
+                probabilities[k] = refined if is_known else probabilities[k]
+                kept += is_known
+        count = kept
 
 
 @inlined
-def _mix(key: np.uint64, value: np.uint64) -> np.uint64:
-    key = (key ^ value) * np.uint64(0x9E3779B97F4A7C15)
-    return (key ^ (key >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-
-
-@kernel
-def _hashes(
-    events: np.ndarray, rows: np.ndarray, fields: np.ndarray, cuts: np.ndarray, seed: int
-) -> np.ndarray:
-    hashes = np.empty((2, len(cuts) - 1, len(rows)), np.uint64)
-    for k in range(len(rows)):
-        outcome, context = _mix(np.uint64(seed), np.uint64(1)), _mix(np.uint64(seed), np.uint64(0))
-        for field in range(cuts[0]):
-            outcome = _mix(outcome, events[rows[k], fields[field]])
-        for level in range(len(cuts) - 1):
-            for field in range(cuts[level], cuts[level + 1]):
-                context = _mix(context, events[rows[k], fields[field]])
-            hashes[0, level, k], hashes[1, level, k] = context, _mix(context, outcome)
-    return hashes
-
-
-@kernel
-def _number(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct hashes in order of appearance: (each one's number, where each number first is)."""
-    size = 1
-    while size < 2 * len(hashes):
-        size *= 2
-    slots = np.zeros(size, np.int32)
-    numbers, firsts = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
-    count = 0
-    for k in range(len(hashes)):
-        slot = np.int64(hashes[k] >> np.uint64(32)) & (size - 1)
-        while slots[slot] and hashes[slots[slot] - 1] != hashes[k]:
-            slot = (slot + 1) & (size - 1)
-        if slots[slot]:
-            numbers[k] = numbers[slots[slot] - 1]
-        else:
-            slots[slot], numbers[k], firsts[count] = k + 1, count, k
-            count += 1
-    return numbers, firsts[:count]
-
-
-@kernel
-def _interpolate(
-    slots: np.ndarray, bits: int, homes: int, window: int, hashes: np.ndarray, floor: float
-) -> np.ndarray:
-    # Look everything up first, without branches, so that the cache misses overlap. With a constant in
-    # place of `window`, the innermost loop would be unrolled and not vectorised.
-    codes = np.empty(hashes.shape, np.uint8)
-    for side in range(2):
-        for level in range(hashes.shape[1]):
-            for k in range(hashes.shape[2]):
-                key = np.int64(hashes[side, level, k] >> np.uint64(64 - bits))
-                home = np.uint64((key >> _SPARE_BITS) * homes >> bits - _SPARE_BITS)
-                mark, code = np.uint32(key << 8), np.uint32(256)
-                for step in range(window):  # the key cancels in its own slot, and leaves the code
-                    code = min(code, np.uint32(slots[home + np.uint64(step)] ^ mark))
-                codes[side, level, k] = code & 255
-    logs = np.empty(hashes.shape[2])
-    for k in range(len(logs)):
-        probability = floor
-        for level in range(hashes.shape[1]):
-            if not codes[0, level, k]:  # nor then was any context that extends it
-                break
-            probability = _VALUES[codes[1, level, k]] + _VALUES[codes[0, level, k]] * probability
-        logs[k] = np.log(probability)
-    return logs
+def _home(hashed: int, bits: int, homes: int) -> tuple[np.int64, np.uint32]:
+    """The first slot that may hold a hash, and its key as a slot would hold it."""
+    key = np.int64(hashed >> np.uint64(64 - bits))
+    return (key >> _SPARE_BITS) * homes >> bits - _SPARE_BITS, np.uint32(key << 8)

@@ -10,9 +10,12 @@ from zlib import crc32
 
 import numpy as np
 
-from rerank.base.kernels import inlined, kernel
-from rerank.trees.flat import END, LABEL, PARENT, START, NBest
-from rerank.trees.heads import PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC, find_heads
+from rerank.base.hash_table import hash_table, mixed, number_of
+from rerank.base.kernels import in_place, inlined
+from rerank.base.word_tables import WordTable
+from rerank.trees.batch import Lists, heads_of
+from rerank.trees.flat import END, LABEL, PARENT, START
+from rerank.trees.heads import CONJUNCTIONS, PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC
 
 # The kinds of event, as bits. The root counts as the sister of nothing.
 HEAD, SISTER, STOP = 1, 2, 4
@@ -63,33 +66,55 @@ class Events(NamedTuple):
 
 
 _WIDTH = len(Field)
+_ODD = 0x2545F4914F6CDD1D
+_EVENTS_A_NODE = 3  # at most: it is generated once, and has two stops
+_USUAL_EVENTS_A_WORD = 30
 _MULTIPLIERS = np.array([pow(0x9E3779B97F4A7C15, field + 1, 2**64) for field in Field], dtype=np.uint64)
 _DISTANCE_BINS = np.array([0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5])
 _WORD, _SHAPE, _SUFFIX, _TAG = range(4)  # the columns of `tokens`
 _HASH, _ROLE = range(2)  # of `labels`
-_LEFT, _RIGHT, _LAST_CHILD, _GOVERNOR, _FORM = range(5)  # of `links`
+_LEFT, _RIGHT, _LAST_CHILD, _GOVERNOR, _FORM, _STEPS = range(6)  # of `links`
 _CONTENT, _PUNCTUATION, _CONJUNCTION = range(3)  # roles
 _NESTED, _COORDINATED = 2, 4  # the bits of a form
-_ROLES = dict.fromkeys(PUNCTUATION_TAGS, _PUNCTUATION) | dict.fromkeys(["CC", "CONJP"], _CONJUNCTION)
+_NUMBER = re.compile(r"\d+")
+_ROLES = dict.fromkeys(PUNCTUATION_TAGS, _PUNCTUATION) | dict.fromkeys(CONJUNCTIONS, _CONJUNCTION)
 
 
-def head_events(trees: NBest, first_words: np.ndarray) -> Events:
-    """first_words: int64 (trees,), where each tree's words begin in `trees.words`."""
-    tokens = np.array([_token(word) for word in trees.words], dtype=np.uint32)
-    heads, labels = find_heads(trees), _labels(trees.names)
-    links = _link(trees.nodes, heads.child[SYNTACTIC], heads.word[SYNTACTIC], labels)
-    return Events(*_derive(trees.nodes, trees.bounds, first_words, *heads, links, labels, tokens))
+def head_events(lists: Lists) -> Events:
+    """An event that the trees of one list share is one row."""
+    tokens = _tokens(lists.words)
+    heads, labels, links = heads_of(lists), _labels(lists.names), np.empty((len(lists.nodes), 6), np.int32)
+    _link(lists.nodes, heads.child[SYNTACTIC], heads.word[SYNTACTIC], labels, links)
+    subtrees = np.zeros(len(lists.nodes), np.int64)
+    _hash_subtrees(lists.nodes, lists.bounds, links, subtrees)
+    steps, bounds = (
+        np.empty(_EVENTS_A_NODE * len(lists.nodes), np.int32),
+        np.zeros(len(lists.bounds), np.int64),
+    )
+    first_row, count = lists.bounds[lists.first_candidate], _USUAL_EVENTS_A_WORD * len(tokens)
+    trees = lists.nodes, lists.bounds, lists.first_candidate, lists.first_word
+    most = (first_row[1:] - first_row[:-1]).max()
+    while True:
+        distinct = np.empty((min(count, len(steps)) + 1, _WIDTH), np.uint32)
+        tables = hash_table(_EVENTS_A_NODE * most), hash_table(most)
+        count = _derive(
+            *trees, *heads, links, subtrees, labels, tokens, *tables, Events(distinct, steps, bounds)
+        )
+        if count < len(distinct):
+            return Events(distinct[:count], steps[: bounds[-1]], bounds)
 
 
 def _hash(text: str) -> int:
     return crc32(text.encode(errors="surrogatepass"))
 
 
-@lru_cache(maxsize=1 << 15)
 def _token(word: str) -> tuple[int, int, int, int]:
-    plain = re.sub(r"\d+", "0", word.lower())
+    plain = word.lower() if word.isalpha() else _NUMBER.sub("0", word.lower())
     shape = (word[:1].isupper(), word[1:] != word[1:].lower(), "0" in plain, "-" in plain, len(plain) < 4)
     return _hash(plain), crc32(bytes(shape)), _hash(plain[-2:]), 0
+
+
+_tokens = WordTable(_token, np.uint32, 4)
 
 
 @lru_cache(maxsize=256)
@@ -97,14 +122,15 @@ def _labels(names: tuple[str, ...]) -> np.ndarray:
     return np.array([(_hash(name), _ROLES.get(name, _CONTENT)) for name in names], dtype=np.uint32)
 
 
-@kernel
-def _link(nodes: np.ndarray, head_child: np.ndarray, head_word: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """int32 (nodes, 5): the rows of each node's sisters and last child, its governing word, and its form."""
-    links = np.empty((len(nodes), 5), np.int32)
+@in_place
+def _link(
+    nodes: np.ndarray, head_child: np.ndarray, head_word: np.ndarray, labels: np.ndarray, links: np.ndarray
+) -> None:
+    """links: int32 (nodes, 6): the rows of a node's sisters and last child, its governing word, its form."""
     root = 0
     for row in range(len(nodes)):
         links[row, _LEFT] = links[row, _RIGHT] = links[row, _LAST_CHILD] = links[row, _GOVERNOR] = -1
-        links[row, _FORM] = 0
+        links[row, _FORM] = links[row, _STEPS] = 0
         if nodes[row, PARENT] < 0:
             root = row
             continue
@@ -118,7 +144,18 @@ def _link(nodes: np.ndarray, head_child: np.ndarray, head_word: np.ndarray, labe
             links[left, _RIGHT] = row
             if labels[nodes[row, LABEL], _ROLE] == _CONJUNCTION:
                 links[parent, _FORM] |= _COORDINATED
-    return links
+
+
+@in_place
+def _hash_subtrees(nodes: np.ndarray, bounds: np.ndarray, links: np.ndarray, subtrees: np.ndarray) -> None:
+    """Fill `subtrees`, which starts as zeros, and count the steps that each subtree takes in `links`."""
+    for tree in range(len(bounds) - 1):
+        for row in range(bounds[tree + 1] - 1, bounds[tree], -1):
+            parent = np.uint32(bounds[tree] + nodes[row, PARENT])
+            subtrees[row] = mixed(subtrees[row], np.int64(nodes[row, LABEL]) << 32 | nodes[row, END])
+            subtrees[parent] = subtrees[parent] * _ODD + subtrees[row]
+            links[row, _STEPS] += 2 * (links[row, _LAST_CHILD] >= 0)  # its two stops
+            links[parent, _STEPS] += links[row, _STEPS] + 1
 
 
 @inlined
@@ -137,50 +174,47 @@ def _set_sister(
     event[Field.shape], event[Field.suffix] = tokens[content, _SHAPE], tokens[content, _SUFFIX]
 
 
-@kernel
+@in_place
 def _derive(
     nodes: np.ndarray,
     bounds: np.ndarray,
-    first_words: np.ndarray,
+    first_candidate: np.ndarray,
+    first_word: np.ndarray,
     head_child: np.ndarray,
     head_word: np.ndarray,
     links: np.ndarray,
+    subtrees: np.ndarray,
     labels: np.ndarray,
     tokens: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The fields of `Events`. Each tree writes its own tags into `tokens`."""
-    most = 3 * len(nodes)  # a node is generated once and has two stops
-    size = 1
-    while size <= most:
-        size *= 2
-    distinct, keys, slots = (
-        np.empty((most, _WIDTH), np.uint32),
-        np.empty(most, np.uint64),
-        np.zeros(size, np.int32),
-    )
-    steps, step_bounds = np.empty(most, np.int32), np.zeros(len(bounds), np.int64)
-    event = np.empty(_WIDTH, np.uint32)
-    count = step = 0
+    table: np.ndarray,
+    first_steps: np.ndarray,
+    events: Events,
+) -> int:
+    """Count the distinct events, and fill `events` if they fit. Trees write their tags into `tokens`.
+
+    A subtree that its list has had before, in the same surroundings, takes the same steps. The hash table
+    `first_steps` says where those begin.
+    """
+    distinct, steps, step_bounds = events
+    event = distinct[-1]
+    count = step = first = first_step = each = 0
 
     # A closure, because passing the arrays on every call would cost more than the work.
-    def record(count: int, step: int) -> tuple[int, int]:
-        """Append `event` to `steps`, and to `distinct` if it is new. `slots` holds rows plus one."""
+    def record(count: int, step: int, first: int) -> tuple[int, int]:
+        """Append `event` to `steps`, and to `distinct` if it is new since the row `first`."""
         key = np.uint64(0)
         for field in range(_WIDTH):
             key += event[field] * _MULTIPLIERS[field]
-        slot = np.int64(key >> np.uint64(32)) & (len(slots) - 1)
-        while slots[slot] and keys[slots[slot] - 1] != key:
-            slot = (slot + 1) & (len(slots) - 1)
-        if not slots[slot]:
+        steps[step] = number = number_of(table, np.int64(key), first, count)
+        if number == count < len(distinct):
             for field in range(_WIDTH):
                 distinct[count, field] = event[field]
-            keys[count] = key
-            count = slots[slot] = count + 1
-        steps[step] = slots[slot] - 1
-        return count, step + 1
+        return count + (number == count), step + 1
 
     for tree in range(len(bounds) - 1):
-        root, shift = bounds[tree], first_words[tree]
+        if tree == first_candidate[each + 1]:
+            each, first, first_step = each + 1, count, step
+        root, shift = bounds[tree], first_word[each]
         for row in range(root, bounds[tree + 1]):
             if head_child[SYNTACTIC, row] < 0:
                 tokens[shift + nodes[row, START], _TAG] = labels[nodes[row, LABEL], _HASH]
@@ -188,11 +222,12 @@ def _derive(
         word, content = shift + head_word[SYNTACTIC, root], shift + head_word[SEMANTIC, root]
         _clear(event, 0)
         _set_sister(event, labels[nodes[root, LABEL], _HASH], tokens, word, content, word)
-        count, step = record(count, step)
+        count, step = record(count, step, first)
 
+        done = 0  # the end of the last repeated subtree
         for row in range(root, bounds[tree + 1]):
             head, word = head_child[SYNTACTIC, row], shift + head_word[SYNTACTIC, row]
-            if head < 0:
+            if head < 0 or nodes[row, START] < done:
                 continue
             _clear(event, 0)
             event[Field.kind], event[Field.form] = HEAD, links[row, _FORM]
@@ -208,7 +243,15 @@ def _derive(
             if links[row, _GOVERNOR] >= 0:
                 event[Field.governor_tag] = tokens[shift + links[row, _GOVERNOR], _TAG]
                 event[Field.governor_word] = tokens[shift + links[row, _GOVERNOR], _WORD]
-            count, step = record(count, step)
+            around = mixed(subtrees[row], np.int64(event[Field.above]) << 32 | event[Field.left])
+            around = mixed(around, np.int64(event[Field.governor_tag]) << 32 | event[Field.governor_word])
+            earlier = number_of(first_steps, around, first_step, step)
+            if earlier < step and row > root:
+                done = nodes[row, END]
+                for _ in range(links[row, _STEPS]):
+                    steps[step], step, earlier = steps[earlier], step + 1, earlier + 1
+                continue
+            count, step = record(count, step, first)
 
             for side in range(_LEFT, _RIGHT + 1):
                 event[Field.side], event[Field.previous], event[Field.previous2] = side, 0, 0
@@ -237,8 +280,8 @@ def _derive(
                         )
                         near = edge + 1 if side == _RIGHT else edge - 1
                         _set_sister(event, labels[nodes[sister, LABEL], _HASH], tokens, new, content, near)
-                    count, step = record(count, step)
+                    count, step = record(count, step, first)
                     event[Field.previous2], event[Field.previous] = event[Field.previous], event[Field.label]
                     inner = sister
         step_bounds[tree + 1] = step
-    return distinct[:count], steps[:step], step_bounds
+    return count

@@ -10,10 +10,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.kernels import in_place
 from rerank.ranking.backoff import Chain, Entries, Table
 from rerank.ranking.head_events import HEAD, SISTER, STOP, Field, head_events
-from rerank.trees.flat import FlatTree, NBest, join_trees
+from rerank.trees.batch import ListBatch, Lists
+from rerank.trees.flat import FlatTree
 
 
 class Factor(NamedTuple):
@@ -53,6 +54,7 @@ FACTORS = (
             "shape suffix | content_tag, label phrase side, previous previous_shape, previous_suffix"),
 )  # fmt: skip
 COLUMNS = [f"lexicalised_{factor.name}" for factor in FACTORS]
+_FACTOR_COUNT = len(FACTORS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,7 @@ class HeadModel:
 
     @classmethod
     def train(cls, trees: Sequence[FlatTree]) -> "HeadModel":
-        words = [word for tree in trees for word in tree.words]
-        first_words = np.cumsum([0, *(len(tree.words) for tree in trees[:-1])], dtype=np.int64)
-        events, steps, _ = head_events(NBest(words, *join_trees(trees)), first_words)
+        events, steps, _ = head_events(ListBatch.of_trees(trees))
         counts = np.bincount(steps)
         stored: list[Entries] = []
         for factor in FACTORS:
@@ -73,15 +73,18 @@ class HeadModel:
             stored += factor.chain.estimate(events, rows, counts[rows])
         return cls(Table.of(stored))
 
-    def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
+    def columns(self, lists: Lists) -> dict[str, np.ndarray]:
         """Each factor's log probabilities by name, float64 (candidates,)."""
-        events, steps, bounds = head_events(nbest, np.zeros(len(nbest), np.int64))
+        events, steps, bounds = head_events(lists)
         kinds = events[:, Field.kind].copy()
+        rows_of = {wanted: np.flatnonzero(kinds & wanted) for wanted in {factor.kinds for factor in FACTORS}}
         logs = np.zeros((len(events), len(FACTORS)))
         for place, factor in enumerate(FACTORS):
-            (rows,) = (kinds & factor.kinds).nonzero()
+            rows = rows_of[factor.kinds]
             logs[rows, place] = self.table.log_probabilities(factor.chain, events, rows)
-        return dict(zip(COLUMNS, _totals(logs, steps, bounds).T, strict=True))
+        totals = np.zeros((len(bounds) - 1, len(FACTORS)))
+        _add_steps(logs, steps, bounds, totals)
+        return dict(zip(COLUMNS, totals.T, strict=True))
 
     def state(self) -> dict[str, Any]:
         return self.table.state()
@@ -91,12 +94,10 @@ class HeadModel:
         return cls(Table.from_state(state))
 
 
-@kernel
-def _totals(values: np.ndarray, steps: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+@in_place
+def _add_steps(values: np.ndarray, steps: np.ndarray, bounds: np.ndarray, totals: np.ndarray) -> None:
     """For each tree, the sum of values[step] over its steps."""
-    totals = np.zeros((len(bounds) - 1, values.shape[1]))
     for tree in range(len(totals)):
-        for step in steps[bounds[tree] : bounds[tree + 1]]:
-            for column in range(values.shape[1]):
-                totals[tree, column] += values[step, column]
-    return totals
+        for at in range(np.uint64(bounds[tree]), np.uint64(bounds[tree + 1])):
+            for column in range(_FACTOR_COUNT):
+                totals[tree, column] += values[np.uint32(steps[at]), column]

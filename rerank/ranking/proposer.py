@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from rerank.base.batching import runs_of
 from rerank.neural.network import SpanNetwork
 from rerank.ranking.scorers import SCORERS, Scorer
 from rerank.search.first_stage import FirstStage
+from rerank.trees.batch import Lists
 from rerank.trees.flat import NBest
 
 LIST_SIZE = 50
+WORDS_AT_ONCE = 500  # with lists of that size. More would not stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -21,14 +26,19 @@ class Proposer:
     def columns(self) -> list[str]:
         return self.first_stage.columns + [name for scorer in self.scorers for name in scorer.names]
 
-    def propose(self, words: Sequence[str]) -> NBest | None:
-        nbest = self.first_stage.nbest(words, LIST_SIZE)
-        return nbest and self.with_dense_scores(nbest)
+    def propose(self, sentences: Sequence[Sequence[str]]) -> list[NBest | None]:
+        """For each sentence, its list with every column, or None if the search finds no tree."""
+        proposed: list[NBest | None] = [None] * len(sentences)
+        for run in runs_of(list(map(len, sentences)), WORDS_AT_ONCE):
+            found, lists = self.first_stage.lists(sentences[run], LIST_SIZE)
+            if lists:
+                lists.scores.update(self.dense_scores(lists))
+                for member, nbest in zip(found, lists.lists(), strict=True):
+                    proposed[run.start + member] = nbest
+        return proposed
 
-    def with_dense_scores(self, nbest: NBest) -> NBest:
-        for scorer in self.scorers:
-            nbest = replace(nbest, scores=nbest.scores | scorer.columns(nbest))
-        return nbest
+    def dense_scores(self, lists: Lists) -> dict[str, np.ndarray]:
+        return {name: column for scorer in self.scorers for name, column in scorer.columns(lists).items()}
 
     def guided_by(self, network: SpanNetwork, weight: float) -> "Proposer":
         """The network leaves the coarser grammars nothing to prune."""

@@ -8,26 +8,29 @@ from typing import Any
 
 import numpy as np
 
+from rerank.base.batching import owners_of
 from rerank.base.errors import InputError
 from rerank.features.extraction import FeatureFunction, Parts, extract, feature_names, function_name
 from rerank.features.families import checked_families
 from rerank.features.index import FeatureIndex
+from rerank.trees.batch import Lists
 from rerank.trees.flat import FOREIGN, NBest
 
 IMPOSSIBLE_GAP = 10.0  # how far below the rest a score of minus infinity counts
 
 
-def dense_matrix(nbest: NBest, columns: Sequence[str]) -> np.ndarray:
+def dense_matrix(lists: Lists, columns: Sequence[str]) -> np.ndarray:
     """float64 (candidates, columns), all finite. Trees that come without their parser's score tie on it."""
-    dense = np.zeros((len(nbest), len(columns)))
+    dense = np.zeros((len(lists.bounds) - 1, len(columns)))
     for place, name in enumerate(columns):
-        if name != FOREIGN or name in nbest.scores:
-            dense[:, place] = nbest.scores[name]
+        if name != FOREIGN or name in lists.scores:
+            dense[:, place] = lists.scores[name]
     finite = np.isfinite(dense)
     if finite.all():
         return dense
-    lowest = np.where(finite, dense, np.inf).min(axis=0)
-    return np.where(finite, dense, np.where(finite.any(axis=0), lowest - IMPOSSIBLE_GAP, 0.0))
+    lowest = np.minimum.reduceat(np.where(finite, dense, np.inf), lists.first_candidate[:-1])
+    stand_in = np.where(np.isfinite(lowest), lowest - IMPOSSIBLE_GAP, 0.0)
+    return np.where(finite, dense, stand_in[owners_of(lists.first_candidate)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,28 +44,25 @@ class Reranker:
     scale: float
     columns: tuple[str, ...]  # the names in NBest.scores that it weighs
     column_weights: np.ndarray  # float64 (len(columns),)
-    temperature: float
+    temperature: float  # with it, the winner's probability says how often it has the best F1 in its list
     names: dict[int, str]  # of the strongest features, by column
 
     @cached_property
     def _padded_weights(self) -> np.ndarray:
         return np.append(self.weights, np.float32(0))
 
-    def _extract(self, nbest: NBest) -> Parts:
-        return extract(nbest, self.families, self.functions)
+    def _extract(self, lists: Lists) -> Parts:
+        return extract(lists, self.families, self.functions)
 
-    def sparse_score(self, nbest: NBest) -> np.ndarray:
+    def sparse_score(self, lists: Lists) -> np.ndarray:
         """weights @ sparse features, before `scale`."""
-        return self.index.totals(self._extract(nbest), self._padded_weights, len(nbest))
+        return self.index.totals(self._extract(lists), self._padded_weights, len(lists.bounds) - 1)
 
-    def score(self, nbest: NBest) -> np.ndarray:
-        """float64 (candidates,); the highest wins."""
-        return self.scale * self.sparse_score(nbest) + dense_matrix(nbest, self.columns) @ self.column_weights
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Sums to 1. The winner's is calibrated to say how often it has the best F1 in its list."""
-        mass = np.exp((scores - scores.max()) / self.temperature)
-        return mass / mass.sum()
+    def score(self, lists: Lists) -> np.ndarray:
+        """float64 (candidates,); the highest in a list wins."""
+        # Not a matrix product, whose rounding would depend on a row's place in the batch.
+        dense = (dense_matrix(lists, self.columns) * self.column_weights).sum(axis=1)
+        return self.scale * self.sparse_score(lists) + dense
 
     def matrix(self, nbest: NBest) -> Any:
         """SciPy CSR, a row for each candidate: the counts of the model's features, then its dense columns."""

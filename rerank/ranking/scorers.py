@@ -7,14 +7,14 @@ import numpy as np
 
 from rerank.neural.tree_model import TreeModel
 from rerank.ranking.lexicalised import HeadModel
-from rerank.trees.flat import NBest
+from rerank.trees.batch import Lists
 
 
 class Scorer(Protocol):
     key: ClassVar[str]  # its name in a model file
     names: ClassVar[Sequence[str]]  # of its columns
 
-    def columns(self, nbest: NBest) -> dict[str, np.ndarray]:
+    def columns(self, lists: Lists) -> dict[str, np.ndarray]:
         """float64 (candidates,) for each name; higher is better."""
 
     def state(self) -> dict[str, Any]: ...

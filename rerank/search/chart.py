@@ -5,12 +5,13 @@ each pair of children, and the pair's rules are applied after that. Scores are p
 """
 
 import math
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rerank.base.kernels import inlined, kernel
-from rerank.base.lanes import LANES, add_to, aligned_zeros, load, spread, store
+from rerank.base.kernels import in_place, inlined, kernel
+from rerank.base.lanes import LANES, add_to, aligned, load, spread, store
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.inside_outside import IMPOSSIBLE
 
@@ -79,6 +80,18 @@ class _Chart(NamedTuple):
     gate: np.ndarray  # scratch (steps, lanes): step weights, or 0 where a constraint forbids the step
 
 
+class _Scratch(NamedTuple):
+    """Each row has a lane for each of the spans at hand."""
+
+    sums: np.ndarray  # (pairs, lanes)
+    below: np.ndarray  # (symbols, lanes)
+    above: np.ndarray
+    shrink: np.ndarray  # (lanes,)
+    posteriors: np.ndarray  # (steps, lanes)
+    to_left: np.ndarray  # as the chart's `left`
+    to_right: np.ndarray
+
+
 @inlined
 def _splits(tags: int, left: int, right: int, width: int) -> tuple[int, int]:
     """The range of widths that the left child can have."""
@@ -91,7 +104,7 @@ def _slot(tags: int, symbol: int, width: int, split: int) -> int:
     return (symbol + width - split if symbol < tags else tags + (symbol - tags + 1) * width) * LANES
 
 
-@kernel
+@inlined
 def _prepare(chart: _Chart, grammar: ChartGrammar, gates: Gates, width: int, start: int) -> None:
     """Fill the scratch tables for the spans of one width from `start` on. Lanes past the end get zeros."""
     words, tags, row, level, _, upper, log_scale, factors, left, right, gate = chart
@@ -124,16 +137,11 @@ def _prepare(chart: _Chart, grammar: ChartGrammar, gates: Gates, width: int, sta
             store(right, at + split * LANES, load(upper, row[symbol] + level[width - split] + start + split))
 
 
-@kernel
-def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
+@in_place
+def _inside(chart: _Chart, scratch: _Scratch, grammar: ChartGrammar, gates: Gates) -> None:
     words, tags, row, level, lower, upper, log_scale, _, left, right, gate = chart
     symbols, _, pairs, rules, rule_weights, steps, _ = grammar
-    sums, below, above = (
-        aligned_zeros(len(pairs) * LANES),
-        aligned_zeros(symbols * LANES),
-        aligned_zeros(symbols * LANES),
-    )
-    shrink = aligned_zeros(LANES)
+    sums, below, above, shrink = scratch.sums, scratch.below, scratch.above, scratch.shrink
     for width in range(1, words + 1):
         lowest = 0 if width == 1 else tags
         for start in range(0, words - width + 1, LANES):
@@ -187,21 +195,22 @@ def _inside(chart: _Chart, grammar: ChartGrammar, gates: Gates) -> None:
                 store(upper, row[symbol] + cell, load(above, symbol * LANES) * load(shrink, 0))
 
 
-@kernel
-def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: float, room: int) -> OpenSteps:
-    """Scaled so that inside times outside is a posterior. The result is filled from its end."""
+@in_place
+def _outside(
+    chart: _Chart,
+    scratch: _Scratch,
+    grammar: ChartGrammar,
+    gates: Gates,
+    threshold: float,
+    outer: np.ndarray,
+    opened: OpenSteps,
+) -> int:
+    """Scaled so that inside times outside is a posterior. Fills `opened` from its end, and says how far."""
     words, tags, row, level, lower, upper, log_scale, factors, left, right, gate = chart
     symbols, root, pairs, rules, rule_weights, steps, _ = grammar
-    outer = aligned_zeros(len(upper))
-    outer[row[root] + level[words]] = 1 / upper[row[root] + level[words]]
-    sums, below = aligned_zeros(len(pairs) * LANES), aligned_zeros(symbols * LANES)
-    to_left, to_right = aligned_zeros(len(left)), aligned_zeros(len(right))
-    posteriors = aligned_zeros(len(steps) * LANES)
-    places, inners, outers = (
-        np.empty((room, 3), np.int32),
-        np.empty(room, np.float32),
-        np.empty(room, np.float32),
-    )
+    sums, below, _, _, posteriors, to_left, to_right = scratch
+    places, inners, outers = opened
+    outer[row[root] + level[words]], room = 1 / upper[row[root] + level[words]], len(places)
     for width in range(words, 0, -1):
         lowest = 0 if width == 1 else tags
         for start in range((words - width) // LANES * LANES, -1, -LANES):
@@ -260,7 +269,7 @@ def _outside(chart: _Chart, grammar: ChartGrammar, gates: Gates, threshold: floa
                         row[symbol] + level[width - split] + start + split,
                         load(to_right, at + split * LANES),
                     )
-    return OpenSteps(places[room:], inners[room:], outers[room:])
+    return room
 
 
 @kernel
@@ -298,20 +307,30 @@ def open_steps(
     tag_weights: float32 (words, tags), P(word | tag), or 0 for a tag that is ruled out.
     """
     words, tags = tag_weights.shape
-    level = np.concatenate(([0, 0], np.cumsum(np.arange(words, 0, -1))))
-    cells, phrases = int(level[-1]), grammar.symbols - tags
-    row = np.cumsum([0] + [words + LANES] * tags + [cells + LANES] * phrases)
-    scratch = (tags + (phrases + 1) * words + 1) * LANES
-    lower, upper, factors, left, right, gate = map(
-        aligned_zeros, (row[-1], row[-1], words * LANES, scratch, scratch, len(grammar.steps) * LANES)
+    level = np.array([0, 0, *accumulate(range(words, 0, -1))])
+    cells, phrases, steps = int(level[-1]), grammar.symbols - tags, len(grammar.steps)
+    row = np.array([0, *accumulate([words + LANES] * tags + [cells + LANES] * phrases)])
+    grammar = _for_sentence(grammar, np.concatenate([tag_weights.any(axis=0), np.ones(phrases, bool)]))
+    whole, children = -(-int(row[-1]) // LANES), tags + (phrases + 1) * words + 1
+    lower, upper, outer, factors, left, right, gate, *scratch = _zeros(
+        *(whole, whole, whole, words, children, children, steps),
+        *(len(grammar.pairs), grammar.symbols, grammar.symbols, 1, steps, children, children),
     )
     gate.reshape(-1, LANES)[:] = grammar.step_weights[:, None]
     lower[: row[tags]].reshape(tags, -1)[:, :words] = tag_weights.T
     chart = _Chart(words, tags, row, level, lower, upper, np.zeros(cells), factors, left, right, gate)
-    grammar = _for_sentence(grammar, np.concatenate([tag_weights.any(axis=0), np.ones(phrases, bool)]))
-    _inside(chart, grammar, gates)
+    _inside(chart, _Scratch(*scratch), grammar, gates)
     if not upper[row[grammar.root] + level[words]] > 1e-30:
         return None
     # The posteriors of a sentence's steps add up to the number of spans in a tree.
-    room = min(cells * len(grammar.steps), 2 * words / max(threshold, 1e-30))
-    return _outside(chart, grammar, gates, threshold, int(room) + 1)
+    room = int(min(cells * steps, 2 * words / max(threshold, 1e-30))) + 1
+    opened = OpenSteps(np.empty((room, 3), np.int32), *np.empty((2, room), np.float32))
+    first = _outside(chart, _Scratch(*scratch), grammar, gates, threshold, outer, opened)
+    return OpenSteps(*(column[first:].copy() for column in opened))
+
+
+def _zeros(*rows: int) -> list[np.ndarray]:
+    """Flat tables, each with so many rows of lanes."""
+    bounds = [0, *accumulate(count * LANES for count in rows)]
+    room = aligned(np.zeros, (bounds[-1],))
+    return [room[first:last] for first, last in pairwise(bounds)]

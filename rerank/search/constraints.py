@@ -62,6 +62,9 @@ class Constraints:
                 raise InputError(f"spans ({start}, {end}) and ({later_start}, {later_end}) cross")
         return cls(allowed, required)
 
+    def __bool__(self) -> bool:
+        return bool(self.tags or self.spans)
+
     def open_tags(self, likely: np.ndarray) -> np.ndarray:
         """bool (words, tags): the likely tags, except where the caller has chosen."""
         for position, symbols in self.tags.items():
@@ -71,8 +74,6 @@ class Constraints:
 
     def among(self, opened: OpenSteps, backbone: Backbone, words: int) -> OpenSteps | None:
         """A guide's steps that obey. None if it finds a constraint unlikely, and may have closed too much."""
-        if not (self.tags or self.spans):
-            return opened
         start, end, step = opened.places.T
         lower, tags = backbone.steps[step, 1], len(backbone.tags)
         obeys = self.open_tags(np.ones((words, tags + 1), bool))[start, np.minimum(lower, tags)] | (
@@ -95,6 +96,9 @@ class Constraints:
             allowed.append(allowed[kinds[start, end]] & has_label)
             kinds[start, end] = len(allowed) - 1
         return Gates(kinds, np.array(allowed, np.float32))
+
+
+UNCONSTRAINED = Constraints({}, [])
 
 
 def _symbols(kind: str, wanted: str | Collection[str], known: tuple[str, ...], first: int) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY, Backbone
 from rerank.grammar.lexicon import Lexicon
 from rerank.search.constraints import Constraints
-from rerank.trees.flat import PARENT, NBest
+from rerank.trees.flat import START, NBest, with_parents
 
 _WORDS_AT_ONCE = 1000
 
@@ -18,7 +18,7 @@ def flat_parse(
     """One candidate, under the symbol `clause`. Its `logprob` counts an unseen rule for each word."""
     tags = np.concatenate(
         [
-            lexicon.look_up(words[at : at + _WORDS_AT_ONCE])[2].argmax(axis=1)
+            lexicon.look_up([words[at : at + _WORDS_AT_ONCE]])[2].argmax(axis=1)
             for at in range(0, len(words), _WORDS_AT_ONCE)
         ]
     )
@@ -30,12 +30,7 @@ def flat_parse(
     if clause != backbone.root and (len(phrases) == 1 or phrases[1][1:] != (0, len(words))):
         phrases.insert(1, (clause, 0, len(words)))
 
-    nodes = np.full((len(phrases) + len(words), 4), -1, np.int32)
-    positions = np.arange(len(words))
-    phrase_rows = np.array([start for _, start, _ in phrases]) + np.arange(len(phrases))
-    nodes[phrase_rows, :PARENT] = phrases
-    nodes[nodes[:, 0] < 0, :PARENT] = np.column_stack([tags, positions, positions + 1])
-    for row, (_, _, end) in zip(phrase_rows, phrases, strict=True):  # inner phrases come later, and overwrite
-        nodes[row + 1 : np.searchsorted(nodes[:, 1], end), PARENT] = row
+    leaves = ((tag, position, position + 1) for position, tag in enumerate(tags.tolist()))
+    nodes = with_parents(sorted([*phrases, *leaves], key=lambda bracket: bracket[START]))
     logprob = np.array([UNSEEN_LOG_PROBABILITY * len(words)])
     return NBest(words, backbone.labels, nodes, np.array([0, len(nodes)], np.int32), {"logprob": logprob})

@@ -1,55 +1,48 @@
 """The beam search, pass by pass: open steps, a forest, finer grammars, and the k best trees."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rerank.base.batching import owners_of, runs_of
 from rerank.grammar.backbone import UNSEEN_LOG_PROBABILITY, Backbone
-from rerank.grammar.hypergraph import ITEM_END, Hypergraph
+from rerank.grammar.hypergraph import ITEM_END, ITEM_START, Forests, Hypergraph
 from rerank.grammar.inside_outside import edge_posteriors, log_probabilities
 from rerank.grammar.lexicon import Lexicon
 from rerank.grammar.substates import Grammar
-from rerank.search.chart import NO_GATES, ChartGrammar, open_steps
-from rerank.search.constraints import Constraints
+from rerank.search.constraints import UNCONSTRAINED, Constraints
 from rerank.search.edge_scores import EDGE_COLUMNS, edge_scores, looked_up
 from rerank.search.fallback import flat_parse
-from rerank.search.forest import Joins, build_forest, pruned
-from rerank.search.guide import RULED_OUT, SpanScorer, StepClasses, guide_scores, guided_steps
+from rerank.search.forest import build_forests, pruned
+from rerank.search.guide import RULED_OUT, Guidance, SpanScorer, StepClasses, guide_scores
 from rerank.search.kbest import k_best, tree_sums
+from rerank.search.openers import SHORT_SENTENCE, ChartOpener, GuidedOpener, Margins, Opener
+from rerank.search.sentences import Sentences
 from rerank.search.unbinarise import unbinarise
 from rerank.search.unfold import unfold
+from rerank.trees.batch import ListBatch, Lists
 from rerank.trees.flat import NBest
 
 MAX_WORDS = 500
 DEFAULT_BEAM = 11.0
-UNCONSTRAINED = Constraints({}, [])
-WIDENINGS = (0, 4, 12, 60)  # added to the beam in turn, until there is a parse
-SHORT_SENTENCE = 60  # words; the widest beam would take too long on more
-WIDEST_WHEN_LONG = 30.0  # the widest beam for a longer one
+WIDEST_WHEN_LONG = 30.0  # the widest beam for a sentence that is not short
 FEW_WORDS = 16  # a guide leaves fewer words hardly a runner-up, so each word less widens its beam by 1
 CHART_PHRASES = 60  # the most phrase labels for which a chart of MAX_WORDS fits in a quarter of a gigabyte
 
 
-class Margins(NamedTuple):
-    """With a beam of width w, a pass keeps what has a log posterior above -(w + its margin)."""
+class Searched(NamedTuple):
+    """The forests of one try at some of the sentences."""
 
-    tags: float = -2.0
-    steps: float = 0.0
-    edges: float = 2.0
-    coarser: float = -1.0
-    finest: float = -1.5
-    guided_steps: float = -3.0
-    guided_edges: float = 2.0
-
-
-class ScoredForest(NamedTuple):
-    forest: Hypergraph
+    members: list[int]  # which sentences they are
+    sentences: Sentences
+    forests: Forests
     scores: np.ndarray  # float64 (columns, edges); k-best follows the first column
-    guidance: tuple[np.ndarray, ...] | None  # the guide's scores for the sentence
+    guidance: Guidance | None
 
 
 @dataclass(frozen=True)
@@ -65,6 +58,23 @@ class FirstStage:
     guide_weight: float = 0.5  # of its scores, beside the grammar's log probabilities
     margins: Margins = Margins()
 
+    def lists(
+        self,
+        sentences: Sequence[Sequence[str]],
+        n: int,
+        beam: float | None = None,
+        constraints: Constraints = UNCONSTRAINED,
+    ) -> tuple[list[int], ListBatch | None]:
+        """Up to n distinct trees for each sentence that has any, best first, and which sentences those are.
+
+        Constraints are for a sentence that comes alone.
+        """
+        found, parts = [], []
+        for searched in self.search(sentences, self.beam if beam is None else beam, constraints):
+            found += [searched.members[k] for k in np.flatnonzero(searched.forests.has_parse)]
+            parts.append(self._best_trees(searched, n))
+        return found, ListBatch.of(parts) if parts else None
+
     def nbest(
         self,
         words: Sequence[str],
@@ -72,34 +82,24 @@ class FirstStage:
         beam: float | None = None,
         constraints: Constraints = UNCONSTRAINED,
     ) -> NBest | None:
-        """Up to n distinct trees, best first, with their scores. None if the search finds no tree."""
-        searched = self.search(words, self.beam if beam is None else beam, constraints)
-        if searched is None:
-            return None
-        forest, scores, guidance = searched
-        graph, roots, source = k_best(forest, scores[0], n)
-        columns = self._columns(graph, roots, scores[:, source], guidance)
-        order = np.argsort(-columns[self.ranking], kind="stable")
-        nodes, bounds = unbinarise(self.backbone, graph, roots[order])
-        return NBest(
-            words, self.backbone.labels, nodes, bounds, {name: c[order] for name, c in columns.items()}
-        )
+        lists = self.lists([words], n, beam, constraints)[1]
+        return next(lists.lists()) if lists else None
 
-    def rescored(self, nbest: NBest) -> NBest:
-        """Any trees, with the columns that they would have had in our own list."""
-        entries, log_weights, _ = (
-            np.tile(table, (len(nbest), 1)) for table in self.lexicon.look_up(nbest.words)
+    def scores_of(self, lists: Lists) -> dict[str, np.ndarray]:
+        """For any trees, the columns that they would have had in our own lists."""
+        batch = ListBatch.of([lists])
+        columns, is_left = (
+            np.empty((len(self.columns), len(batch.owners))),
+            np.ones(len(batch.sentences), bool),
         )
-        graph, roots = self.backbone.derive(nbest.names, nbest.nodes, entries, log_weights)
-        searched = self.search(nbest.words, self.beam, UNCONSTRAINED) if self.latent else None
-        if searched is None:
-            scores, guidance = np.zeros((len(EDGE_COLUMNS), len(graph.edges))), None
-        else:
-            scores = looked_up(searched.forest, searched.scores, graph)
-            guidance = searched.guidance  # how a guide rounds depends on which spans are open
-            if self.guide and guidance and RULED_OUT in self._guide_scores(guidance, graph):
-                guidance = self.guide.score(nbest.words, 0)
-        return replace(nbest, scores=nbest.scores | self._columns(graph, roots, scores, guidance))
+        for searched in self.search(batch.sentences, self.beam, UNCONSTRAINED) if self.latent else ():
+            # A sentence that this try has failed on gets its scores later.
+            chosen = np.flatnonzero(np.isin(batch.owners, searched.members))
+            columns[:, chosen] = self._given_columns(batch.take(chosen), searched)
+            is_left[searched.members] = ~searched.forests.has_parse
+        if len(chosen := np.flatnonzero(is_left[batch.owners])):
+            columns[:, chosen] = self._given_columns(batch.take(chosen), None)
+        return dict(zip(self.columns, columns, strict=True))
 
     def fallback(self, words: Sequence[str], constraints: Constraints = UNCONSTRAINED) -> NBest:
         return flat_parse(self.backbone, self.lexicon, self._usual_clause, words, constraints)
@@ -119,124 +119,115 @@ class FirstStage:
         """The column that orders a list."""
         return "max_rule" if self.latent else "logprob"
 
-    def search(self, words: Sequence[str], beam: float, constraints: Constraints) -> ScoredForest | None:
-        if len(words) > self.max_words:
-            return None
-        if len(words) > SHORT_SENTENCE:
-            beam = min(beam, WIDEST_WHEN_LONG)
-        elif self.guide:
-            beam += max(FEW_WORDS - len(words), 0)
-        analyses = self.lexicon.look_up(words)
+    def search(
+        self, sentences: Sequence[Sequence[str]], beam: float, constraints: Constraints
+    ) -> Iterator[Searched]:
+        """Each opener in turn, with ever wider beams, gets the sentences that have no parse yet."""
+        lengths = list(map(len, sentences))
+        unparsed = {k for k, length in enumerate(lengths) if 0 < length <= self.max_words}
+        for opener in self._openers():
+            hopeless: set[int] = set()
+            for wider, longest in opener.widenings:
+                waiting = [k for k in sorted(unparsed - hopeless) if lengths[k] <= longest]
+                for run in runs_of([lengths[k] for k in waiting], opener.words_at_once):
+                    members = waiting[run]
+                    beams = [self._beam_for(lengths[k], beam) + wider for k in members]
+                    some = Sentences.of(self.lexicon, [sentences[k] for k in members], beams, constraints)
+                    thresholds = opener.span_thresholds(some.beams)
+                    guidance = self.guide.score(some.words, thresholds) if self.guide else None
+                    opened = opener.open(some, guidance)
+                    hopeless.update(compress(members, opened.hopeless))
+                    forests, scores = self._refine(
+                        build_forests(opener.joins, *opened[:3], some), guidance, some.beams
+                    )
+                    if len(forests.graph.items):
+                        unparsed.difference_update(compress(members, forests.has_parse))
+                        yield Searched(members, some, forests, scores, guidance)
+            if not unparsed:
+                return
+
+    def _openers(self) -> Iterator[Opener]:
         if self.guide:
-            for wider in WIDENINGS[:2]:
-                guidance = self.guide.score(words, math.exp(-beam - wider - self.margins.guided_steps))
-                forest = self._guided_forest(analyses, guidance, constraints, beam + wider)
-                if forest is None:
-                    break
-                if searched := self._refine(forest, guidance, beam + wider):
-                    return searched
-        # Only the chart knows what surprising constraints leave likely, and it can always reach every tree.
-        unpruned = self.guide.score(words, 0) if self.guide else None
-        for wider in WIDENINGS if len(words) <= SHORT_SENTENCE else WIDENINGS[:-1]:
-            charted = self._chart_forest(analyses, constraints, beam + wider)
-            if charted is None:
-                break
-            if searched := self._refine(charted, unpruned, beam + wider):
-                return searched
-        return None
+            yield self._guided_opener
+        yield self._chart_opener
 
-    def _chart_forest(
-        self, analyses: tuple[np.ndarray, ...], constraints: Constraints, beam: float
-    ) -> Hypergraph | None:
-        """None if the grammar has no tree at all, so that no wider beam can help."""
-        entries, log_weights, shares = analyses
-        gates = constraints.gates(self.backbone, len(entries)) if constraints.spans else NO_GATES
-        threshold, cutoff = math.exp(-beam - self.margins.steps), -beam - self.margins.edges
-        for least_share in (math.exp(-beam - self.margins.tags), 0):
-            open_tags = constraints.open_tags(shares >= shares.max(axis=1, keepdims=True) * least_share)
-            if opened := open_steps(self._chart, np.exp(log_weights) * open_tags, gates, threshold):
-                return build_forest(self._joins, opened, entries, log_weights, cutoff)
-        return None
-
-    def _guided_forest(
-        self,
-        analyses: tuple[np.ndarray, ...],
-        guidance: tuple[np.ndarray, ...],
-        constraints: Constraints,
-        beam: float,
-    ) -> Hypergraph | None:
-        """None if the guide did not expect the constraints."""
-        (entries, log_weights, _), (spans, marginal, _, chains, tags) = analyses, guidance
-        likely = guided_steps(
-            self._step_classes, spans, marginal, chains, tags, -beam - self.margins.guided_steps
-        )
-        opened = constraints.among(likely, self.backbone, len(entries))
-        cutoff = -beam - self.margins.guided_edges
-        return opened and build_forest(self._guided_joins, opened, entries, log_weights, cutoff)
+    def _beam_for(self, words: int, beam: float) -> float:
+        if words > SHORT_SENTENCE:
+            return min(beam, WIDEST_WHEN_LONG)
+        return beam + max(FEW_WORDS - words, 0) if self.guide else beam
 
     def _refine(
-        self, forest: Hypergraph, guidance: tuple[np.ndarray, ...] | None, beam: float
-    ) -> ScoredForest | None:
+        self, forests: Forests, guidance: Guidance | None, beams: np.ndarray
+    ) -> tuple[Forests, np.ndarray]:
         """Prune with each finer grammar in turn, and score the edges that are left."""
-        if not len(forest.items):
-            return None
-        guided = forest
+        bonus, kept = forests.graph.bonus, np.arange(len(forests.graph.edges))
         if guidance:
-            push = self.guide_weight * self._guide_scores(guidance, forest)
-            guided = forest._replace(bonus=forest.bonus + push.astype(np.float32))
+            push = self.guide_weight * guide_scores(self._step_classes, guidance, forests.graph)
+            forests = _with_bonus(forests, bonus + push.astype(np.float32))
         passes = [(grammar, self.margins.coarser) for grammar in self.coarser]
-        kept = np.arange(len(forest.edges))
         for grammar, margin in [*passes, (self.grammars[0], self.margins.finest)]:
-            threshold = math.exp(-beam - margin)
-            posteriors = edge_posteriors(guided, grammar, threshold / 10)
-            guided, source = pruned(guided, posteriors, threshold)
-            if not len(source):
-                return None
+            thresholds = np.exp(-beams - margin)
+            posteriors = edge_posteriors(forests, grammar, thresholds / 10)
+            forests, source = pruned(forests, posteriors, thresholds)
             kept = kept[source]
-        forest = guided._replace(bonus=forest.bonus[kept])
         if not self.latent:
-            forest, weights = unfold(forest, self.grammars[0])
-            return ScoredForest(forest, weights[None], guidance)
-        others = [edge_posteriors(guided, grammar, threshold / 1000) for grammar in self.grammars[1:]]
-        scores = edge_scores(forest, np.array([posteriors[source], *others]), len(self.backbone.labels))
-        return ScoredForest(forest, scores, guidance)
+            return unfold(_with_bonus(forests, bonus[kept]), self.grammars[0])
+        others = [edge_posteriors(forests, grammar, thresholds / 1000) for grammar in self.grammars[1:]]
+        scores = edge_scores(
+            forests.graph, np.array([posteriors[source], *others]), len(self.backbone.labels)
+        )
+        return _with_bonus(forests, bonus[kept]), scores
+
+    def _best_trees(self, searched: Searched, n: int) -> ListBatch:
+        _, sentences, forests, scores, guidance = searched
+        trees, roots, first_root, source = k_best(forests, scores[0], n)
+        guided = guide_scores(self._step_classes, guidance, trees) if guidance else None
+        columns = self._columns(trees, roots, scores.take(source, axis=1), guided)
+        order = np.lexsort((-columns[self.columns.index(self.ranking)], owners_of(first_root)))
+        return ListBatch(
+            list(compress(sentences.words, forests.has_parse)),
+            self.backbone.labels,
+            *unbinarise(self.backbone, trees, roots[order]),
+            np.unique(first_root),
+            dict(zip(self.columns, columns.take(order, axis=1), strict=True)),
+        )
+
+    def _given_columns(self, lists: ListBatch, searched: Searched | None) -> np.ndarray:
+        trees, roots = self.backbone.derive(lists, *self.lexicon.look_up(lists.sentences)[:2])
+        if searched is None:
+            return self._columns(trees, roots, np.zeros((len(EDGE_COLUMNS), len(trees.edges))), None)
+        guided = guide_scores(self._step_classes, searched.guidance, trees) if searched.guidance else None
+        if self.guide and guided is not None and RULED_OUT in guided:
+            # A guide rounds by which spans are open, so only sentences that lack one get them all.
+            owners = np.searchsorted(lists.first_word, trees.items[:, ITEM_START], "right") - 1
+            lacking = np.isin(owners, owners[guided == RULED_OUT])
+            unpruned = self.guide.score(lists.sentences, np.zeros(len(lists.sentences)))
+            guided[lacking] = guide_scores(self._step_classes, unpruned, trees)[lacking]
+        return self._columns(trees, roots, looked_up(searched.forests.graph, searched.scores, trees), guided)
 
     def _columns(
-        self,
-        graph: Hypergraph,
-        roots: np.ndarray,
-        scores: np.ndarray,
-        guidance: tuple[np.ndarray, ...] | None,
-    ) -> dict[str, np.ndarray]:
-        floor = 10 * UNSEEN_LOG_PROBABILITY * graph.items[-1, ITEM_END]  # for a tree of probability 0
-        columns = [np.maximum(log_probabilities(graph, grammar, roots), floor) for grammar in self.grammars]
-        if self.latent:
-            columns += [tree_sums(graph, roots, column) for column in np.ascontiguousarray(scores)]
+        self, trees: Hypergraph, roots: np.ndarray, scores: np.ndarray, guided: np.ndarray | None
+    ) -> np.ndarray:
+        """float64 (columns, trees), from the scores of their edges."""
+        lengths = trees.items[roots, ITEM_END] - trees.items[roots, ITEM_START]
+        floor = 10 * UNSEEN_LOG_PROBABILITY * lengths  # for a tree of probability 0
+        logprobs = [np.maximum(log_probabilities(trees, grammar, roots), floor) for grammar in self.grammars]
+        additive = scores[: len(EDGE_COLUMNS) * self.latent]
         if self.guide:
-            steps = self._guide_scores(guidance, graph) if guidance else np.zeros(len(graph.edges))
-            columns.append(tree_sums(graph, roots, steps))
-        return dict(zip(self.columns, columns, strict=True))
-
-    def _guide_scores(self, guidance: tuple[np.ndarray, ...], graph: Hypergraph) -> np.ndarray:
-        spans, _, potential, chains, tags = guidance
-        return guide_scores(self._step_classes, spans, potential, chains, tags, graph)
+            additive = np.vstack([additive, np.zeros(len(trees.edges)) if guided is None else guided])
+        return np.vstack([*logprobs, tree_sums(trees, roots, additive)])
 
     @cached_property
     def _rule_probabilities(self) -> np.ndarray:
         return np.bincount(self.plain.row_rules, self.plain.weights[:, 0], len(self.backbone.rules))
 
     @cached_property
-    def _chart(self) -> ChartGrammar:
-        return ChartGrammar.of(self.backbone, self._rule_probabilities)
+    def _chart_opener(self) -> ChartOpener:
+        return ChartOpener.of(self.backbone, self.margins, self._rule_probabilities)
 
     @cached_property
-    def _joins(self) -> Joins:
-        with np.errstate(divide="ignore"):
-            return Joins.of(self.backbone, np.log(self._rule_probabilities))
-
-    @cached_property
-    def _guided_joins(self) -> Joins:
-        return Joins.of(self.backbone, np.where(self._rule_probabilities > 0, 0, -np.inf))
+    def _guided_opener(self) -> GuidedOpener:
+        return GuidedOpener.of(self.backbone, self.margins, self._rule_probabilities, self._step_classes)
 
     @cached_property
     def _step_classes(self) -> StepClasses:
@@ -278,3 +269,7 @@ class FirstStage:
             raise ValueError("the first stage's parts do not fit together")
         latent, beam, guide_weight = bool(state["latent"]), float(state["beam"]), float(state["guide_weight"])
         return cls(backbone, lexicon, plain, coarser, grammars, latent, beam, guide, guide_weight)
+
+
+def _with_bonus(forests: Forests, bonus: np.ndarray) -> Forests:
+    return Forests(forests.graph._replace(bonus=bonus), forests.first_item)

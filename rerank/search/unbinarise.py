@@ -2,17 +2,24 @@
 
 import numpy as np
 
-from rerank.base.kernels import kernel
+from rerank.base.kernels import in_place
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.hypergraph import ITEM_END, ITEM_START, LEFT, NO_CHAIN, RIGHT, RULE, SYMBOL, Hypergraph
 
 
-@kernel
-def _write_trees(
-    graph: Hypergraph, roots: np.ndarray, labels: int, above: np.ndarray, first_above: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def unbinarise(backbone: Backbone, graph: Hypergraph, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and bounds of the trees, over `backbone.labels`."""
+    sizes, bounds = np.zeros(len(graph.items) + 1, np.int32), np.zeros(len(roots) + 1, np.int32)
+    _count_nodes(graph, len(backbone.labels), backbone.first_above, sizes)
+    sizes[roots].cumsum(out=bounds[1:])
+    nodes, stack = np.empty((bounds[-1], 4), np.int32), np.empty((sizes.max(), 2), np.int32)
+    _write_trees(graph, roots, backbone.above, backbone.first_above, sizes, stack, nodes)
+    return nodes, bounds
+
+
+@in_place
+def _count_nodes(graph: Hypergraph, labels: int, first_above: np.ndarray, sizes: np.ndarray) -> None:
     items, _, edges, _ = graph
-    sizes = np.zeros(len(items) + 1, np.int32)
     for item in range(len(items)):
         rule = edges[item, RULE]
         if rule >= 0 and edges[item, RIGHT] < 0:
@@ -20,15 +27,23 @@ def _write_trees(
         else:
             own = 1 if rule != NO_CHAIN and items[item, SYMBOL] < labels else 0
         sizes[item] = own + sizes[edges[item, LEFT]] + sizes[edges[item, RIGHT]]
-    bounds = np.zeros(len(roots) + 1, np.int32)
-    for rank in range(len(roots)):
-        bounds[rank + 1] = bounds[rank] + sizes[roots[rank]]
-    nodes = np.empty((bounds[-1], 4), np.int32)
-    # Right children still to write, and their parents.
-    stack = np.empty((items[roots[0], ITEM_END] + 1, 2), np.int32)
+
+
+@in_place
+def _write_trees(
+    graph: Hypergraph,
+    roots: np.ndarray,
+    above: np.ndarray,
+    first_above: np.ndarray,
+    sizes: np.ndarray,
+    stack: np.ndarray,
+    nodes: np.ndarray,
+) -> None:
+    """`stack` holds the right children still to write, and their parents."""
+    items, _, edges, _ = graph
     row = 0
-    for rank in range(len(roots)):
-        item, parent, depth = roots[rank], -1, 0
+    for item in roots:
+        top, first_word, parent, depth = row, items[item, ITEM_START], -1, 0
         while item >= 0:
             rule, left, right = edges[item, RULE], edges[item, LEFT], edges[item, RIGHT]
             for k in range(sizes[item] - sizes[left] - sizes[right]):
@@ -36,11 +51,11 @@ def _write_trees(
                     above[first_above[rule] + k] if rule >= 0 and right < 0 else items[item, SYMBOL]
                 )
                 nodes[row, 1], nodes[row, 2], nodes[row, 3] = (
-                    items[item, ITEM_START],
-                    items[item, ITEM_END],
+                    items[item, ITEM_START] - first_word,
+                    items[item, ITEM_END] - first_word,
                     parent,
                 )
-                parent = row - bounds[rank]
+                parent = row - top
                 row += 1
             if right >= 0:
                 stack[depth, 0], stack[depth, 1] = right, parent
@@ -49,9 +64,3 @@ def _write_trees(
             if item < 0 and depth:
                 depth -= 1
                 item, parent = stack[depth, 0], stack[depth, 1]
-    return nodes, bounds
-
-
-def unbinarise(backbone: Backbone, graph: Hypergraph, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes and bounds of an n-best list over `backbone.labels`."""
-    return _write_trees(graph, roots, len(backbone.labels), backbone.above, backbone.first_above)

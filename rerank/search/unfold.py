@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rerank.base.kernels import kernel
-from rerank.grammar.hypergraph import ENTRY, LEFT, NO_CHAIN, RIGHT, RULE, WORD, Hypergraph
+from rerank.base.kernels import inlined, kernel
+from rerank.grammar.hypergraph import ENTRY, LEFT, NO_CHAIN, RIGHT, RULE, WORD, Forests, Hypergraph
 from rerank.grammar.substates import Grammar
 
 
-@kernel
+@inlined
 def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple[float, Any, Any]:
     """The probability of an edge under substate x, and the substates that it gives its children."""
     rule = forest.edges[edge, RULE]
@@ -31,13 +31,20 @@ def _expansion(forest: Hypergraph, grammar: Grammar, edge: int, x: int) -> tuple
     return 0.0, 0, 0
 
 
+def unfold(forests: Forests, grammar: Grammar) -> tuple[Forests, np.ndarray]:
+    """The unfolded forests, and float64 (1, edges): the log probability of each of their edges."""
+    # By item and substate. The last row is for missing children.
+    number = np.full((len(forests.graph.items) + 1, grammar.weights.shape[1]), -1, np.int32)
+    number[forests.first_item[1:][forests.has_parse] - 1, 0] = 0
+    graph, weights = _unfold(forests.graph, grammar, number)
+    return Forests(graph, number[forests.first_item - 1, 0] + 1), weights[None]
+
+
 @kernel
-def unfold(forest: Hypergraph, grammar: Grammar) -> tuple[Hypergraph, np.ndarray]:
-    """The unfolded forest, and the log probability of each of its edges."""
+def _unfold(forest: Hypergraph, grammar: Grammar, number: np.ndarray) -> tuple[Hypergraph, np.ndarray]:
+    """`number` comes with 0 for each goal, and gets the new number of each substate that one reaches."""
     items, first_edge, edges, bonus = forest
     width = grammar.weights.shape[1]
-    number = np.full((len(items) + 1, width), -1, np.int32)  # the last row is for missing children
-    number[len(items) - 1, 0] = 0
     item_count = edge_count = 0
     for item in range(len(items) - 1, -1, -1):
         for x in range(width):

@@ -56,10 +56,10 @@ def as_sentence(given: Any, tokeniser: Tokeniser) -> Sentence:
 
 def _check_not_sentences(tokens: list[str]) -> None:
     """A token may hold spaces, as `New York` does, so one or two such among plain tokens prove nothing."""
+    if " " not in "".join(tokens):
+        return
     spaced = {place: token.split() for place, token in enumerate(tokens) if " " in token.strip()}
-    stopped = (
-        sum(bool(_STOPPED.search(token)) for token in tokens if " " not in token.strip()) if spaced else 0
-    )
+    stopped = sum(bool(_STOPPED.search(token)) for token in tokens if " " not in token.strip())
     if 2 * (len(spaced) + stopped) < len(tokens):
         return
     for place, words in spaced.items():

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
+from rerank.base.word_tables import Memo
 from rerank.text.spelling import Span, spell
 
 LONGEST_LINE = 1_000_000  # characters, of anything that is given as one sentence
+_shared_spans = Memo(lambda span: span)  # or they would be a quarter of a kept result
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +31,12 @@ class Sentence:
     def of(cls, tokens: Iterable[str], id: str | None = None) -> "Sentence":
         """For tokens that came without their text: offsets are those of `" ".join(tokens)`."""
         tokens = list(tokens)
-        offsets, start = [], 0
-        for position, token in enumerate(tokens):
-            if not isinstance(token, str):
-                raise InputError(f"token {position} is {repr(token)[:40]}, but a token must be a string")
-            offsets.append((start, start + len(token)))
-            start += len(token) + 1
+        if not all(map(isinstance, tokens, repeat(str))):
+            position, token = next(each for each in enumerate(tokens) if not isinstance(each[1], str))
+            raise InputError(f"token {position} is {repr(token)[:40]}, but a token must be a string")
+        offsets, end = [], -1
+        for size in map(len, tokens):
+            offsets.append(_shared_spans[end + 1, end := end + 1 + size])
         return cls(tokens, offsets, id=id)
 
     def placed(

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from rerank.base.characters import without_penn_escapes
+from rerank.base.word_tables import Memo
 
 Span = tuple[int, int]
 LONGEST_WORD = 1000  # characters; models see only the two ends of a longer token
@@ -53,6 +54,7 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 _MAY_BE_INFORMAL = re.compile(r"in'|&#?\w{2,8};|(?<!\S)[-−+]\.?\d")
 _SIGN = re.compile(r"^[-−+](?=\.?\d[\d.,]*$)")
 _SPACE = re.compile(r"\s")
+_NOT_IN_A_LEAF = re.compile(r"[\s()]")
 
 
 def leaf(token: str) -> str:
@@ -60,6 +62,10 @@ def leaf(token: str) -> str:
     if token.isalnum():
         return token
     return _SPACE.sub("_", token).replace("(", "-LRB-").replace(")", "-RRB-") or "_"
+
+
+def leaves(tokens: Sequence[str]) -> Sequence[str]:
+    return list(map(leaf, tokens)) if not all(tokens) or _NOT_IN_A_LEAF.search("".join(tokens)) else tokens
 
 
 def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[str]:
@@ -70,7 +76,7 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
     if max(map(len, tokens), default=0) > LONGEST_WORD:
         half = LONGEST_WORD // 2
         tokens = [token[:half] + token[half:][-half:] for token in tokens]
-    words = [token if token.isascii() and token.isalnum() else _spell_token(token) for token in tokens]
+    words = [token if token.isascii() and token.isalnum() else _spelled[token] for token in tokens]
     if offsets is not None and (_MAY_BE_INFORMAL.search(" ".join(words)) or not _CLITICS.isdisjoint(words)):
         _make_formal(words, offsets)
     if '"' in words:
@@ -85,6 +91,9 @@ def _spell_token(token: str) -> str:
     word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
     word = word.strip("_") or word or "_"  # _emphasis_ in plain text
     return _WORDS.get(word, word)
+
+
+_spelled = Memo(_spell_token)
 
 
 def _make_formal(words: list[str], offsets: Sequence[Span]) -> None:

@@ -105,7 +105,7 @@ def product_of(members: Sequence[State]) -> Proposer:
 
 
 def propose_for(proposer: Proposer, trees: Sequence[FlatTree]) -> list[NBest | None]:
-    return [proposer.propose(tree.words) for tree in trees]
+    return proposer.propose([tree.words for tree in trees])
 
 
 def _propose_for_fold(plan: Plan, fold: int, members: Sequence[State]) -> list[NBest | None]:

@@ -4,8 +4,9 @@ A tree is an int32 array with a row for each node, in preorder, and the columns 
 Tags are the nodes without children; words are not nodes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -25,6 +26,18 @@ def tag_mask(nodes: np.ndarray) -> np.ndarray:
     return mask
 
 
+def with_parents(brackets: Iterable[Sequence[int]]) -> np.ndarray:
+    """The nodes of the tree whose labels, starts and ends these are, in preorder."""
+    nodes: list[tuple[int, int, int, int]] = []
+    ancestors: list[int] = []
+    for label, start, end in brackets:
+        while ancestors and nodes[ancestors[-1]][END] <= start:
+            ancestors.pop()
+        nodes.append((label, start, end, ancestors[-1] if ancestors else -1))
+        ancestors.append(len(nodes) - 1)
+    return np.array(nodes, np.int32)
+
+
 @dataclass(frozen=True, eq=False)
 class FlatTree:
     words: Sequence[str]
@@ -36,7 +49,17 @@ class FlatTree:
         return [self.names[label] for label in self.nodes[tag_mask(self.nodes), LABEL].tolist()]
 
 
-def join_trees(trees: Sequence[FlatTree]) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+class Labelled(Protocol):
+    """A tree, or several laid end to end."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def nodes(self) -> np.ndarray: ...
+
+
+def join_trees(trees: Sequence[Labelled]) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """Lay trees end to end over one sorted table of the labels in use: (names, nodes, bounds)."""
     tables = {tree.names: 0 for tree in trees}
     every_name: list[str] = []
@@ -50,6 +73,15 @@ def join_trees(trees: Sequence[FlatTree]) -> tuple[tuple[str, ...], np.ndarray, 
     position = {name: index for index, name in enumerate(names)}
     nodes[:, LABEL] = np.array([position.get(name, -1) for name in every_name])[labels]
     return names, nodes, np.cumsum([0, *sizes], dtype=np.int32)
+
+
+def trees_at(nodes: np.ndarray, bounds: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and bounds of the chosen trees, in that order."""
+    starts = bounds[chosen]
+    sizes, new_bounds = bounds[chosen + 1] - starts, np.zeros(len(chosen) + 1, np.int32)
+    np.cumsum(sizes, out=new_bounds[1:])
+    rows = (starts - new_bounds[:-1]).repeat(sizes) + np.arange(new_bounds[-1])
+    return nodes.take(rows, axis=0), new_bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +108,24 @@ class NBest:
     def __iter__(self) -> Iterator[FlatTree]:
         return (self[rank] for rank in range(len(self)))
 
+    @property
+    def sentences(self) -> list[Sequence[str]]:
+        """This and the next two make it a batch of one."""
+        return [self.words]
+
+    @property
+    def first_word(self) -> np.ndarray:
+        return np.array([0, len(self.words)], np.int32)
+
+    @property
+    def first_candidate(self) -> np.ndarray:
+        return np.array([0, len(self)], np.int32)
+
     def take(self, ranks: np.ndarray) -> "NBest":
         """The candidates at `ranks`, in that order."""
-        sizes = np.diff(self.bounds)[ranks]
-        bounds = np.concatenate(([0], np.cumsum(sizes))).astype(np.int32)
-        rows = np.repeat(self.bounds[ranks] - bounds[:-1], sizes) + np.arange(bounds[-1])
+        nodes, bounds = trees_at(self.nodes, self.bounds, ranks)
         scores = {name: column[ranks] for name, column in self.scores.items()}
-        return replace(self, nodes=self.nodes[rows], bounds=bounds, scores=scores)
+        return replace(self, nodes=nodes, bounds=bounds, scores=scores)
 
     def distinct(self) -> "NBest":
         """Without the candidates that repeat an earlier one."""

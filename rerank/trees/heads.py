@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rerank.base.kernels import kernel
-from rerank.trees.flat import LABEL, PARENT, START, FlatTree, NBest
+from rerank.base.kernels import in_place
+from rerank.trees.flat import LABEL, PARENT, START, FlatTree, Labelled
 
 SYNTACTIC, SEMANTIC = 0, 1
 
 PUNCTUATION_TAGS = frozenset(["``", "''", ",", ".", ":", "#", "-LRB-", "-RRB-", "HYPH", "NFP"])
+CONJUNCTIONS = frozenset(["CC", "CONJP"])
 
 _VERBS = "VB VBD VBG VBN VBP VBZ"
 _PREDICATES = "first ADJP JJ S SINV SQ SBARQ"
@@ -86,7 +87,7 @@ def head_claims(names: tuple[str, ...]) -> np.ndarray:
     return claims
 
 
-@kernel
+@in_place
 def _find_heads(nodes: np.ndarray, claims: np.ndarray, child: np.ndarray, word: np.ndarray) -> None:
     """Both outputs start as -1. Until the second loop, `word` holds the best claim made to each parent."""
     root = 0
@@ -106,8 +107,8 @@ def _find_heads(nodes: np.ndarray, claims: np.ndarray, child: np.ndarray, word: 
             word[kind, row] = word[kind, np.uint32(max(row, child[kind, row]))]
 
 
-def find_heads(trees: FlatTree | NBest) -> Heads:
-    """The heads of every node of one tree, or of all the candidates of a list."""
+def find_heads(trees: Labelled) -> Heads:
+    """The heads of every node of one tree, or of many laid end to end."""
     child, word = np.full((2, 2, len(trees.nodes)), -1, np.int32)
     _find_heads(trees.nodes, head_claims(trees.names), child, word)
     return Heads(child, word)

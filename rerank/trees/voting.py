@@ -4,66 +4,97 @@ Fusion follows Choe, McClosky and Charniak (2015), "Syntactic Parse Fusion". A b
 of the votes cannot cross another such bracket, since some candidate holds both, so no chart is needed.
 """
 
+from functools import lru_cache
+from itertools import pairwise
+
 import numpy as np
 
-from rerank.trees.flat import END, LABEL, PARENT, START, FlatTree, NBest, tag_mask
+from rerank.base.hash_table import hash_table, mixed, number_of
+from rerank.base.kernels import in_place
+from rerank.trees.batch import Lists
+from rerank.trees.flat import END, LABEL, START, with_parents
+
+# A *tally* has a row for each node of a list's first tree, and then for each other bracket that fusion might
+# choose. The height is the mean number of nodes below a bracket in its unary chain, and -1 for a tag.
+TALLY = np.dtype([("label", "i4"), ("height", "f4"), ("start", "i4"), ("end", "i4"), ("votes", "f8")])
+_MAJORITY = 0.5 + 1e-9
 
 
-def _votes(nbest: NBest, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(bracket, votes): the bracket of each node of the list, and the summed weight of each bracket.
-
-    The second NP of a unary chain NP -> NP is another bracket than the first, and a tag is never a phrase.
-    """
-    nodes, size = nbest.nodes.astype(np.int64), len(nbest.words) + 1
-    first = {name: label for label, name in reversed(list(enumerate(nbest.names)))}
-    label = np.array([first[name] for name in nbest.names])[nodes[:, LABEL]]
-    key = ((label * 2 + tag_mask(nodes)) * size + nodes[:, START]) * size + nodes[:, END]
-    candidate = np.repeat(np.arange(len(nbest)), np.diff(nbest.bounds))
-    order = np.argsort(key, kind="stable")
-    rows = np.arange(len(order))
-    repeats = np.r_[False, (np.diff(key[order]) == 0) & (np.diff(candidate[order]) == 0)]
-    copy = np.empty_like(key)
-    copy[order] = rows - np.maximum.accumulate(np.where(repeats, 0, rows))
-    bracket = np.unique(key * (copy.max() + 1) + copy, return_inverse=True)[1]
-    return bracket, np.bincount(bracket, weights[candidate] / weights.sum())
+def tallies(lists: Lists, order: np.ndarray, probabilities: np.ndarray) -> list[np.ndarray]:
+    """The tally of each list. `order` has each list's candidates, best first, as `probabilities` has."""
+    first_row = lists.bounds[lists.first_candidate]
+    most = int((first_row[1:] - first_row[:-1]).max())
+    rows, bounds = np.empty(len(lists.nodes), TALLY), np.zeros_like(first_row)
+    trees = lists.nodes, lists.bounds, lists.first_candidate, _same_labels(lists.names)
+    _count_votes(*trees, order, probabilities, hash_table(most), rows, bounds)
+    return [rows[first:last].copy() for first, last in pairwise(bounds.tolist())]
 
 
-def confidences(nbest: NBest, probabilities: np.ndarray) -> np.ndarray:
-    """For each row of `nbest.nodes`, the share of the probability on candidates that have that bracket."""
-    bracket, votes = _votes(nbest, probabilities)
-    return np.minimum(votes[bracket], 1.0)
+@lru_cache(maxsize=256)
+def _same_labels(names: tuple[str, ...]) -> np.ndarray:
+    return np.array([names.index(name) for name in names])
 
 
-def fuse(nbest: NBest, probabilities: np.ndarray) -> FlatTree:
-    """The tree of the brackets with more than half of the votes, over each word's most voted tag."""
-    bracket, votes = _votes(nbest, probabilities)
-    nodes, is_tag = nbest.nodes, tag_mask(nbest.nodes)
-    rows = np.unique(bracket, return_index=True)[1]  # one node to stand for each bracket
+@in_place
+def _count_votes(
+    nodes: np.ndarray,
+    bounds: np.ndarray,
+    first_candidate: np.ndarray,
+    labels: np.ndarray,
+    order: np.ndarray,
+    probabilities: np.ndarray,
+    table: np.ndarray,
+    rows: np.ndarray,
+    first_row: np.ndarray,
+) -> None:
+    """In a chain NP -> NP, the second NP is another bracket than the first. A tag is never a phrase."""
+    count = 0
+    for each in range(len(first_row) - 1):
+        first, best, kept = count, first_candidate[each], np.int64(first_row[each])
+        for rank in range(best, first_candidate[each + 1]):
+            top, last = np.int64(bounds[order[rank]]), bounds[order[rank] + 1]
+            while top < last:
+                start, end, bottom = nodes[top, START], nodes[top, END], top
+                while (
+                    bottom + 1 < last and nodes[bottom + 1, START] == start and nodes[bottom + 1, END] == end
+                ):
+                    bottom += 1
+                for node in range(top, bottom + 1):
+                    label, height = labels[nodes[node, LABEL]], bottom - node
+                    copy = -1 if node == bottom and end == start + 1 else 0
+                    for above in range(top, node * (copy + 1)):
+                        copy += labels[nodes[above, LABEL]] == label
+                    number = number_of(
+                        table, mixed(mixed(label << 32, start), (end << 32) + copy), first, count
+                    )
+                    row = rows[kept + number - first]
+                    if number == count:
+                        row.label, row.start, row.end, row.votes, row.height = label, start, end, 0, 0
+                        count += 1
+                    row.votes += probabilities[rank]
+                    row.height = -1 if copy < 0 else row.height + height * probabilities[rank]
+                top = bottom + 1
+        # A tag that beats the first tree's has more votes than that tree.
+        size, least = bounds[order[best] + 1] - bounds[order[best]], min(probabilities[best], 0.5)
+        for number in range(count - first):
+            row = rows[first_row[each] + number]
+            if number < size or row.votes >= least:
+                row.height = -1 if row.height < 0 else row.height / row.votes
+                row.votes = min(row.votes, 1.0)
+                rows[kept] = row
+                kept += 1
+        first_row[each + 1] = kept
 
-    tags = rows[is_tag[rows]]
-    tags = tags[np.lexsort((tags, -votes[bracket[tags]], nodes[tags, START]))]
-    tags = tags[np.unique(nodes[tags, START], return_index=True)[1]]
-    phrases = rows[~is_tag[rows] & (votes > 0.5 + 1e-9) & (nodes[rows, PARENT] >= 0)]
 
-    # Brackets over the same words are stacked by their mean height in the candidates' unary chains.
-    every_row = np.arange(len(nodes))
-    chain_ends = np.r_[(np.diff(nodes[:, START]) != 0) | (np.diff(nodes[:, END]) != 0), True] | is_tag
-    height = np.minimum.accumulate(np.where(chain_ends, every_row, len(nodes))[::-1])[::-1] - every_row
-    weight = np.repeat(probabilities, np.diff(nbest.bounds))
-    height_sums = np.bincount(bracket, weight * height)[bracket[phrases]]
-    stacking = np.r_[-np.inf, -height_sums / votes[bracket[phrases]], np.full(len(tags), np.inf)]
-
-    fused = nodes[np.r_[0, phrases, tags]]
-    fused = fused[np.lexsort((stacking, -fused[:, END], fused[:, START]))]
-    _link_parents(fused)
-    return FlatTree(nbest.words, nbest.names, fused)
-
-
-def _link_parents(nodes: np.ndarray) -> None:
-    starts, ends = nodes[:, START].tolist(), nodes[:, END].tolist()
-    ancestors = [0]
-    for row in range(1, len(nodes)):
-        while ends[ancestors[-1]] <= starts[row]:
-            ancestors.pop()
-        nodes[row, PARENT] = ancestors[-1]
-        ancestors.append(row)
+def fuse(tally: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes of the brackets with a majority, over each word's most voted tag; and their votes."""
+    is_tag = tally["height"] < 0
+    tags = np.flatnonzero(is_tag)
+    tags = tags[np.lexsort((-tally["votes"][tags], tally["start"][tags]))]
+    tags = tags[np.unique(tally["start"][tags], return_index=True)[1]]
+    phrases = np.flatnonzero(~is_tag & (tally["votes"] > _MAJORITY))
+    below_root = tally[np.r_[phrases[phrases > 0], tags]]
+    # Brackets over the same words are stacked by their height.
+    order = np.lexsort((-below_root["height"], -below_root["end"], below_root["start"]))
+    fused = np.concatenate([tally[:1], below_root[order]])
+    return with_parents(fused[["label", "start", "end"]].tolist()), fused["votes"]

@@ -21,12 +21,13 @@ finally:
 """
 # All kernels come from one decorator, so a small one stands for the rest.
 RUN_A_KERNEL = """
-from rerank.base.lanes import aligned_zeros
+import numpy as np
+from rerank.base.hash_table import numbered
 from rerank.cli.messages import compilation_note
 with compilation_note():
-    print(aligned_zeros(2))
+    print(numbered(np.array([7, 7])))
 """
-ZEROS = "[0. 0.]\n"
+ZEROS = "[0 0]\n"
 NOT_FOR_PARSING = {
     "nltk",
     "torch",

@@ -29,8 +29,9 @@ from rerank.grammar.markov import plain_counts
 from rerank.grammar.substates import Grammar
 from rerank.search.first_stage import FirstStage
 from rerank.search.unbinarise import unbinarise
+from rerank.trees.batch import ListBatch
 from rerank.trees.brackets import read_tree, write_tree
-from rerank.trees.flat import NBest, join_trees
+from rerank.trees.flat import NBest
 from rerank.trees.interop import as_flat
 
 
@@ -45,10 +46,8 @@ def random_treebank(seed, size=30):
 
 
 def derived(backbone, lexicon, trees):
-    entries, log_weights, _ = map(
-        np.concatenate, zip(*(lexicon.look_up(t.words) for t in trees), strict=True)
-    )
-    return backbone.derive(*join_trees(trees)[:2], entries, log_weights)
+    lists = ListBatch.of_trees(trees)
+    return backbone.derive(lists, *lexicon.look_up(lists.sentences)[:2])
 
 
 def assert_round_trip(trees):
@@ -114,7 +113,7 @@ def test_any_word_can_have_any_tag(kind):
 def test_unknown_words_are_tagged_by_their_endings_and_shapes():
     stems = ["bal", "cor", "dim", "fen", "gol", "hup", "jas", "kem"]
     trees = [read_tree(f"(TOP (A {s}ka) (B {s}mu) (C {s.title()}ka) (D {k}7))") for k, s in enumerate(stems)]
-    shares = Lexicon.train(trees, "ABCD").look_up(["zormu", "zorka", "Zorka", "909"])[2]
+    shares = Lexicon.train(trees, "ABCD").look_up([["zormu", "zorka", "Zorka", "909"]])[2]
     assert shares.argmax(axis=1).tolist() == [1, 0, 2, 3]
     np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
 

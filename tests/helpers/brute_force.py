@@ -45,7 +45,7 @@ def rule_tables(backbone, grammar):
 
 def word_vectors(backbone, lexicon, grammar, words):
     """[position][tag][x] is P(word | tag_x)."""
-    entries, log_weights, _ = lexicon.look_up(words)
+    entries, log_weights, _ = lexicon.look_up([words])
     return [
         [
             grammar.affinity[entries[position, tag], : grammar.sizes[tag]].astype(float)

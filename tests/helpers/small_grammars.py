@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from rerank.base.batching import bounds_of
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.counts import NO_SMOOTHING, Corpus
 from rerank.grammar.latent import Refinement, Schedule
@@ -86,7 +87,12 @@ class MadeUpGuide:
         chains = {tuple(backbone.names[s] for s in step if s >= len(backbone.tags)) for step in steps}
         self.chains, self.tags, self.likely = sorted(chains), list(backbone.tags)[::-1], spans
 
-    def score(self, words, threshold):
+    def score(self, sentences, thresholds):
+        spans, *scores = zip(*map(self._score, sentences, thresholds), strict=True)
+        through = [each + first for each, first in zip(spans, bounds_of(map(len, sentences)), strict=False)]
+        return np.concatenate(through), bounds_of(map(len, spans)), *map(np.concatenate, scores)
+
+    def _score(self, words, threshold):
         rng, length = np.random.default_rng(len(words)), len(words)
         spans = [(at, at + width) for width in range(1, length + 1) for at in range(length - width + 1)]
         marginal = np.array([0.5 if self.likely is None or span in self.likely else 1e-20 for span in spans])

@@ -47,8 +47,8 @@ def test_a_tensor_is_found_wherever_the_schema_allows_one(is_external):
 def test_such_a_model_file_is_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("secret").write_bytes(bytes(4))
-    state = read_model(Path(__file__).parents[1] / "released/1/neural.model")
-    head = state["proposer"]["network"]["span_head"]
+    state = read_model(Path(__file__).parents[1] / "released/1/tree-model.model")
+    head = state["proposer"]["tree_model"]["step"]
     graph = onnx.load_from_string(head["model"].tobytes())
     graph.graph.initializer.append(tensor(True))
     data = graph.SerializeToString()

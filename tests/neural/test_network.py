@@ -40,6 +40,10 @@ def all_trees(i, j):
     ]
 
 
+def scores_of(network, words, threshold=0.0):
+    return network.score([words], np.array([threshold]))
+
+
 def random_chart(n):
     return 3 * np.random.default_rng(n).normal(size=(n + 1, n + 1)).astype(np.float32)
 
@@ -48,23 +52,25 @@ def random_chart(n):
 def test_marginals_match_enumeration(n):
     potential, trees = random_chart(n), all_trees(0, n)
     weights = np.exp([sum(float(potential[span]) for span in tree) for tree in trees])
-    expected, marginal = np.zeros_like(potential), np.zeros_like(potential)
+    expected = np.zeros_like(potential)
     for tree, weight in zip(trees, weights, strict=True):
         expected[tuple(zip(*tree, strict=True))] += weight / weights.sum()
-    assert span_marginals(potential, n, marginal) == pytest.approx(np.log(weights.sum()), abs=1e-4)
-    np.testing.assert_allclose(marginal, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        span_marginals(potential[None], np.array([n], np.int32))[0], expected, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("threshold", [0, 0.3, 0.9])
 @pytest.mark.parametrize("n", range(1, 8))
 def test_best_spans_match_enumeration(n, threshold):
     potential = random_chart(n)
-    spans, scores = open_spans(
-        potential, np.random.default_rng(0).random(potential.shape, np.float32), float(threshold)
+    marginal = np.random.default_rng(0).random(potential.shape, np.float32)
+    spans, _, scores = open_spans(
+        potential[None], marginal[None], np.array([0, n], np.int32), np.array([threshold], float)
     )
     possible = [tree for tree in all_trees(0, n) if set(tree) <= set(map(tuple, spans.tolist()))]
     expected = max(possible, key=lambda tree: sum(potential[span] for span in tree), default=[])
-    assert list(map(tuple, spans[best_spans(spans, scores[0].copy())].tolist())) == expected
+    assert list(map(tuple, spans[best_spans(spans, scores[1].copy())].tolist())) == expected
 
 
 def test_missing_torch_is_one_line(monkeypatch):
@@ -94,7 +100,7 @@ def test_learns_its_training_trees(network):
     assert [write_tree(network.best_tree(read_tree(text).words)) for text in TEXTS] == TEXTS
 
 
-def test_graphs_agree_with_torch(train):
+def test_kernels_agree_with_torch(train):
     import torch
 
     from rerank.neural.training.export import export_network
@@ -106,7 +112,7 @@ def test_graphs_agree_with_torch(train):
     module = SpanModule(LstmModule(vocabulary), len(examples.chains), len(examples.tags)).eval()
     for weights in module.parameters():
         torch.nn.init.normal_(weights, std=0.15)
-    scores = export_network(module, examples).score(TREES[0].words, 0)
+    scores = scores_of(export_network(module, examples), TREES[0].words)
     spans = torch.tensor([[0, start, end] for start, end in scores.spans.tolist()])
     with torch.no_grad():
         potential, chains, tags = module(map(torch.from_numpy, examples.batch(np.array([0])).inputs), spans)
@@ -120,7 +126,7 @@ def test_graphs_agree_with_torch(train):
 
 @pytest.mark.parametrize("words", [["dog"], ["", "\udcff", "犬" * 999], ["The", "dog", "of", "it"] * 125])
 def test_scores_any_words(network, words):
-    n, every, likely = len(words), network.score(words, 0), network.score(words, 0.01)
+    n, every, likely = len(words), scores_of(network, words), scores_of(network, words, 0.01)
     assert len(every.spans) == n * (n + 1) // 2
     assert every.marginal.sum() == pytest.approx(2 * n - 1, rel=1e-3)
     widths = every.spans[:, 1] - every.spans[:, 0]
@@ -132,20 +138,30 @@ def test_scores_any_words(network, words):
 def test_copies_and_threads_give_the_same_scores(network):
     networks = [network, pickle.loads(pickle.dumps(network)), SpanNetwork.from_state(network.state())] * 4
     with ThreadPoolExecutor(3) as pool:
-        for scores in pool.map(lambda each: each.score(TREES[0].words, 0), networks):
-            np.testing.assert_equal(scores, network.score(TREES[0].words, 0))
+        for scores in pool.map(lambda each: scores_of(each, TREES[0].words), networks):
+            np.testing.assert_equal(scores, scores_of(network, TREES[0].words))
 
 
-def flip_a_weight(state):
-    state["encoder"]["graph"]["model"][5000] ^= 1
+def test_a_sentence_has_the_same_scores_in_any_batch(network):
+    sentences = [tree.words for tree in TREES[:5]] + [["The", "dog", "of", "it"] * 9] * 2
+    thresholds = np.geomspace(1e-1, 1e-7, len(sentences))
+    together, first_word = network.score(sentences, thresholds), 0
+    for number, words in enumerate(sentences):
+        alone, own = scores_of(network, words, thresholds[number]), slice(*together.first_span[number:][:2])
+        np.testing.assert_equal(together.spans[own] - first_word, alone.spans)
+        np.testing.assert_equal([table[own] for table in together[2:5]], list(alone[2:5]))
+        np.testing.assert_equal(together.tag_logprob[first_word:][: len(words)], alone.tag_logprob)
+        first_word += len(words)
 
 
 @pytest.mark.parametrize(
     "damage",
     [
-        flip_a_weight,
-        lambda state: state["span_head"].update(model=np.zeros(0, np.uint8), checksum=0),
-        lambda state: state.update(span_head=state["chain_head"]),
+        lambda state: state["encoder"]["layers"][1]["inward"].fill(64),
+        lambda state: state["encoder"]["layers"].reverse(),
+        lambda state: state["heads"]["tag"]["bias"].fill(np.nan),
+        lambda state: state["heads"].update(left=state["heads"]["starts"]),
+        lambda state: state["heads"].update(widths=np.zeros((0, 256), np.float32)),
         lambda state: state["encoder"]["forms"].append("extra"),
         lambda state: state["chains"].pop(),
         lambda state: state["tags"].append("EXTRA"),
@@ -160,7 +176,7 @@ def test_damage_is_refused_in_one_line(network, damage, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_parsing_has_no_torch_and_no_telemetry(network):
+def test_parsing_needs_no_torch_and_a_graph_starts_no_telemetry(network):
     script = """
 import os, pickle, sys
 
@@ -171,12 +187,18 @@ class Watcher:
 
 sys.meta_path.insert(0, Watcher())
 pickle.load(sys.stdin.buffer).best_tree(["dog"])
+print("parsed")
+from rerank.neural.runtime import Graph
+try:
+    Graph(b"")
+except Exception:
+    pass
 """
     environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "0"}
     output = subprocess.check_output(
         [sys.executable, "-c", script], input=pickle.dumps(network), env=environment
     )
-    assert output.split() == [b"onnxruntime", b"1"]
+    assert output.split() == [b"parsed", b"onnxruntime", b"1"]
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path, monkeypatch):
@@ -195,8 +217,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one(train, tmp_path, monkeypatch):
     every_share = []
     np.testing.assert_equal(resumed.state(), train(epochs=3, progress=every_share.append).state())
     assert shares and shares == [share for share in every_share if share > 1 / 3][1:]
-    assert (
-        resumed.state()["span_head"]["checksum"] != train(epochs=3, seed=2).state()["span_head"]["checksum"]
+    assert not np.array_equal(
+        *(each.state()["heads"]["widths"] for each in (resumed, train(epochs=3, seed=2)))
     )
 
 

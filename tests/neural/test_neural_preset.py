@@ -7,7 +7,8 @@ from toy_parsers import assert_sound, brackets, quick_training
 
 import rerank
 from rerank.formats.model_file import read_model, write_model
-from rerank.search.first_stage import UNCONSTRAINED
+from rerank.neural import heads
+from rerank.search.constraints import UNCONSTRAINED
 
 SENTENCES = [list(tree.words) for tree in toy_treebank(40, seed=5)]
 
@@ -44,16 +45,16 @@ def test_constraints_reach_what_the_network_would_prune(path):
 
 def test_the_spans_of_a_long_sentence_are_scored_a_part_at_a_time(path, monkeypatch):
     network, words = rerank.load(path).proposer.first_stage.guide, SENTENCES[0] + SENTENCES[1]
-    whole, chain_head, sizes = network.score(words, 0), network._chain_head, []
+    whole, sizes, log_softmax = network.score([words], np.zeros(1)), [], heads._log_softmax
 
-    def counted(**inputs):
-        sizes.append(len(inputs["spans"]))
-        return chain_head(**inputs)
+    def counted(layer, rows, classes):
+        sizes.append(len(rows.scales))
+        return log_softmax(layer, rows, classes)
 
-    monkeypatch.setattr(network, "_chain_head", counted)
-    monkeypatch.setattr("rerank.neural.network.SPANS_AT_ONCE", 16)
-    in_parts = network.score(words, 0)
-    assert max(sizes) == 16 < sum(sizes) == len(whole.spans)
+    monkeypatch.setattr(heads, "_log_softmax", counted)
+    monkeypatch.setattr(heads, "SPANS_AT_ONCE", 16)
+    in_parts = network.score([words], np.zeros(1))
+    assert max(sizes[:-1]) == 16 < sum(sizes[:-1]) == len(whole.spans)  # the last are the tags
     assert np.allclose(in_parts.chain_logprob, whole.chain_logprob, atol=0.1)  # each part is rounded alone
 
 
@@ -64,11 +65,12 @@ def test_reranking_the_first_stages_list_gives_the_scores_of_parse(path):
         assert parser.rerank(trees).scores == pytest.approx(parser.parse(tokens).scores, abs=1e-6)
 
 
-def test_the_beam_is_wider_for_few_words_and_bounded_for_many(path, monkeypatch):
-    stage, beams = rerank.load(path).proposer.first_stage, []
-    monkeypatch.setattr(type(stage), "_refine", lambda self, forest, guidance, beam: beams.append(beam) or 1)
-    for words, beam in ((6, 11), (20, 11), (61, 1000)):
-        stage.search(["dog"] * words, beam, UNCONSTRAINED)
+def test_the_beam_is_wider_for_few_words_and_bounded_for_many(path):
+    stage = rerank.load(path).proposer.first_stage
+    beams = [
+        next(stage.search([["dog"] * words], beam, UNCONSTRAINED)).sentences.beams[0]
+        for words, beam in ((6, 11), (20, 11), (61, 1000))
+    ]
     assert beams == [21, 11, 30]
 
 

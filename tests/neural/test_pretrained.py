@@ -82,7 +82,7 @@ def test_the_export_agrees_with_a_padded_batch_in_torch(encoder):
     for column, words in enumerate(sentences):
         with torch.no_grad():
             expected = module(pieces, mask, places[: len(words) + 2])[:, column].numpy()
-        np.testing.assert_allclose(exported(words), expected, atol=0.15 * expected.std())
+        np.testing.assert_allclose(exported([words]), expected, atol=0.15 * expected.std())
     graph = exported.state()["pretrained"]["model"].tobytes()
     assert b"site-packages" not in graph and len(graph) < 2 * encoder.model.num_parameters()
 

@@ -32,7 +32,9 @@ EMPTY = Result(Sentence([], []), "empty")
 def result_of(trees, probabilities, sentence=None, explain=None):
     scores = np.log(probabilities)
     nbest = NBest.of([read_tree(str(tree)) for tree in trees], {"logprob": scores - 20})
-    return Result(sentence or Sentence.of(nbest.words), "ok", nbest, scores, np.array(probabilities), explain)
+    return Result(
+        sentence or Sentence.of(nbest.words), "ok", nbest, scores, np.array(probabilities), None, explain
+    )
 
 
 PIZZA = result_of(
@@ -45,7 +47,7 @@ PIZZA = result_of(
 
 def written(name, results, **show):
     output = io.StringIO()
-    WRITERS[name].write([results], output, Selection(**show))
+    WRITERS[name].write([WRITERS[name].records(results, Selection(**show))], output)
     return output.getvalue()
 
 

@@ -75,7 +75,7 @@ def test_a_large_table_finds_what_it_holds_and_little_else():
 
 def test_events_of_a_small_tree():
     tree = read_tree("(TOP (S (NP (NNS Dogs) (CC and) (NNS cats)) (VP (VBP play))))")
-    distinct, steps, _ = head_events(NBest.of([tree]), np.zeros(1, np.int64))
+    distinct, steps, _ = head_events(NBest.of([tree]))
     text = {crc32(name.encode()): name for name in [*tree.names, "dogs", "and", "cats", "play"]} | {0: "-"}
     fields = [
         "phrase",

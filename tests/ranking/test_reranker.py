@@ -9,6 +9,7 @@ from rerank.base.errors import InputError
 from rerank.features.families import FAMILIES
 from rerank.formats.model_file import read_model, write_model
 from rerank.learn.linear import LEARNERS
+from rerank.ranking.order import softmax
 from rerank.ranking.reranker import Reranker
 from rerank.training.reranker import refit_columns, train_reranker
 from rerank.trees.brackets import read_tree
@@ -104,7 +105,7 @@ def test_scores_are_the_matrix_times_the_weights_and_reasons_add_up(reranker):
     reasons = dict(reranker.explain(nbest, ON_NOUN, ON_VERB))
     assert sum(reasons.values()) == pytest.approx(scores[ON_NOUN] - scores[ON_VERB])
     assert reasons["attachment to a NN: with cheese"] > 0
-    assert reranker.probabilities(scores).sum() == pytest.approx(1)
+    assert softmax(scores, nbest.first_candidate, reranker.temperature).sum() == pytest.approx(1)
 
 
 def test_strongest_features_carry_their_own_names(reranker):
@@ -216,6 +217,9 @@ def test_the_second_fit_learns_to_trust_a_new_column(reranker):
         np.array_equal(nbest[winner(refitted, (gold, nbest))].nodes[:, 1:], gold.nodes[:, 1:])
         for gold, nbest in held_out
     ]
-    confidence = [refitted.probabilities(refitted.score(nbest)).max() for _, nbest in held_out]
+    confidence = [
+        softmax(refitted.score(nbest), nbest.first_candidate, refitted.temperature).max()
+        for _, nbest in held_out
+    ]
     assert np.mean(right) > 0.9
     assert np.mean(confidence) == pytest.approx(np.mean(right), abs=0.02)

@@ -9,13 +9,17 @@ import pytest
 from brute_force import Edge, Enumeration, posterior_scores, rule_tables, word_vectors
 from small_grammars import KINDS, corpus_of, guided, sentence, small_stage, stage_of, texts
 
-from rerank.grammar.hypergraph import ITEM_END, NO_CHAIN, WORD
+from rerank.base.batching import bounds_of
+from rerank.grammar.hypergraph import ITEM_END, NO_CHAIN, WORD, Forests
 from rerank.grammar.inside_outside import edge_posteriors, inside
 from rerank.grammar.markov import markov_grammar
 from rerank.search.chart import NO_GATES, ChartGrammar, open_steps
+from rerank.search.constraints import UNCONSTRAINED
 from rerank.search.edge_scores import EDGE_COLUMNS, LEAST_POSTERIOR
 from rerank.search.first_stage import MAX_WORDS
-from rerank.search.forest import Joins, build_forest
+from rerank.search.forest import Joins, build_forests
+from rerank.search.sentences import Sentences
+from rerank.trees.batch import ListBatch
 from rerank.trees.brackets import read_tree
 from rerank.trees.flat import NBest
 
@@ -34,13 +38,21 @@ def enumerated(kind, length):
 
 def chart_steps(stage, words, threshold):
     probabilities = np.array([table.sum() for table in rule_tables(stage.backbone, stage.plain)])
-    weights = np.exp(stage.lexicon.look_up(words)[1])
+    weights = np.exp(stage.lexicon.look_up([words])[1])
     return open_steps(ChartGrammar.of(stage.backbone, probabilities), weights, NO_GATES, threshold)
 
 
 def whole_forest(stage, words):
     joins = Joins.of(stage.backbone, np.zeros(len(stage.backbone.rules)))
-    return build_forest(joins, chart_steps(stage, words, 0.0), *stage.lexicon.look_up(words)[:2], -OFF)
+    steps, sentences = (
+        chart_steps(stage, words, 0.0),
+        Sentences.of(stage.lexicon, [words], [OFF], UNCONSTRAINED),
+    )
+    return build_forests(joins, steps, bounds_of([len(steps.places)]), -sentences.beams, sentences).graph
+
+
+def posteriors_of(forest, grammar):
+    return edge_posteriors(Forests(forest, bounds_of([len(forest.items)])), grammar, np.zeros(1))
 
 
 def named_edges(backbone, forest):
@@ -92,7 +104,7 @@ def test_chart_equals_enumeration(length):
 def test_chart_equals_the_hypergraph_passes_where_spans_outnumber_lanes(length):
     stage, words = small_stage("pcfg"), sentence(length)
     forest = whole_forest(stage, words)
-    posteriors = edge_posteriors(forest, stage.plain, 0.0).tolist()
+    posteriors = posteriors_of(forest, stage.plain).tolist()
     by_edge = dict(zip(named_edges(stage.backbone, forest), posteriors, strict=True))
     assert_chart_keeps_the_likely_steps(stage, words, by_edge)
     total = inside(forest, stage.plain).log_scale[len(forest.items) - 1]
@@ -110,7 +122,7 @@ def test_inside_scores_and_posteriors_equal_enumeration(kind, length):
         assert total == pytest.approx(math.log(truth.total), abs=1e-4)
         assert len(set(edges)) == len(edges) and set(truth.posteriors) <= set(edges)
         expected = [truth.posteriors.get(edge, 0) for edge in edges]
-        np.testing.assert_allclose(edge_posteriors(forest, grammar, 0.0), expected, rtol=1e-3, atol=1e-20)
+        np.testing.assert_allclose(posteriors_of(forest, grammar), expected, rtol=1e-3, atol=1e-20)
 
 
 @pytest.mark.parametrize("k", [1, 7, EVERY_TREE])
@@ -203,13 +215,13 @@ def test_a_narrow_beam_loses_trees_but_keeps_their_true_probabilities(kind, beam
 def test_given_trees_get_the_scores_that_they_have_in_the_list(kind):
     stage = small_stage(kind)
     nbest = stage.nbest(sentence(12), 30)
-    again = stage.rescored(NBest.of([read_tree(text) for text in texts(nbest)]))
+    again = stage.scores_of(NBest.of([read_tree(text) for text in texts(nbest)]))
     for column in stage.columns:
-        np.testing.assert_allclose(again.scores[column], nbest.scores[column], atol=1e-3)
+        np.testing.assert_allclose(again[column], nbest.scores[column], atol=1e-3)
 
 
 def network_score(backbone, guide, words, tree):
-    spans, _, potential, chains, tags = guide.score(words, 0)
+    spans, _, _, potential, chains, tags = guide.score([words], [0])
     score = 0.0
     for edge in tree.edges:
         names = [backbone.names[symbol] for symbol in edge.symbols]
@@ -232,7 +244,7 @@ def test_a_guide_adds_its_column_and_leaves_log_probabilities_alone(kind, length
     np.testing.assert_allclose(nbest.scores["network"], expected, atol=1e-3)
     np.testing.assert_allclose(nbest.scores["logprob"], [trees[t].logprob for t in texts(nbest)], atol=1e-3)
     if stage.latent:
-        np.testing.assert_allclose(stage.rescored(nbest).scores["network"], expected, atol=1e-3)
+        np.testing.assert_allclose(stage.scores_of(nbest)["network"], expected, atol=1e-3)
 
 
 def test_a_guide_closes_the_spans_that_it_finds_unlikely():
@@ -254,6 +266,37 @@ def test_400_words_do_not_underflow(kind):
     assert len(set(texts(nbest))) == 50 and all(len(tree.tags) == 400 for tree in nbest)
     assert all(np.isfinite(column).all() for column in nbest.scores.values())
     assert nbest.scores["logprob"].min() > -4000 and nbest.scores["logprob"].max() < math.log(1e-300)
+
+
+@pytest.mark.parametrize("beam", [1e-3, 3.0, 9.0])
+@pytest.mark.parametrize("kind", [*KINDS, "guided", "badly guided"])
+def test_a_list_is_the_same_alone_and_in_any_batch(kind, beam):
+    stage = small_stage(kind if kind in KINDS else "trained")
+    if "guided" in kind:  # the bad guide leaves most sentences to the chart
+        few = {(0, 6), (0, 2), *((k, k + 1) for k in range(30)), *((0, k) for k in range(1, 30))}
+        stage = guided(stage, few if "badly" in kind else None)
+    sentences = [
+        sentence(length, seed) for seed, length in enumerate([5, 1, 0, 25, 2, 6, MAX_WORDS + 1, 6, 12])
+    ]
+    found, lists = stage.lists(sentences, 7, beam)
+    assert sorted(found) == [0, 1, 3, 4, 5, 7, 8]
+    for member, nbest in zip(found, lists.lists(), strict=True):
+        alone = stage.nbest(sentences[member], 7, beam)
+        assert texts(nbest) == texts(alone)
+        np.testing.assert_equal(nbest.scores, alone.scores)
+    each = [stage.scores_of(nbest) for nbest in lists.lists()]
+    for name, column in stage.scores_of(ListBatch.of(list(lists.lists()))).items():
+        np.testing.assert_equal(column, np.concatenate([scores[name] for scores in each]))
+
+
+def test_too_large_a_forest_is_cut_down_whatever_its_neighbours(monkeypatch):
+    stage, sentences = small_stage("pcfg"), [sentence(3), sentence(7), sentence(4)]
+    whole = len(stage.nbest(sentences[1], EVERY_TREE, 25.0))
+    monkeypatch.setattr("rerank.search.forest.MAX_EDGES", 150)
+    monkeypatch.setattr("rerank.search.forest._USUAL_PAIRS", 1)
+    lists = list(stage.lists(sentences, EVERY_TREE, 25.0)[1].lists())
+    assert list(map(texts, lists)) == [texts(stage.nbest(words, EVERY_TREE, 25.0)) for words in sentences]
+    assert 0 < len(lists[1]) < whole
 
 
 def test_there_is_no_search_past_the_limit():

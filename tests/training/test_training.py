@@ -104,11 +104,12 @@ def test_jackknifed_lists_know_no_word_or_rule_that_only_their_fold_has(preset, 
         full = Steps(plan, [], Checkpoints(), None, 1, False).grammars(cycles)
     lists = dict(examples)
     assert all(list(nbest.words) == list(tree.words) for tree, nbest in examples)
-    assert write_tree(secret_rule) in texts(full.propose(secret_rule.words))
+    assert write_tree(secret_rule) in texts(full.propose([secret_rule.words])[0])
     assert secret_rule not in lists or write_tree(secret_rule) not in texts(lists[secret_rule])
     np.testing.assert_equal(lists[secret_word].scores["logprob"], lists[twin].scores["logprob"])
     assert (
-        full.propose(secret_word.words).scores["logprob"][0] > full.propose(twin.words).scores["logprob"][0]
+        full.propose([secret_word.words])[0].scores["logprob"][0]
+        > full.propose([twin.words])[0].scores["logprob"][0]
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rerank.base.errors import require
-from rerank.neural.vocabulary import REMEMBERED_WORDS
+from rerank.base.word_tables import REMEMBERED_WORDS
 
 MOST_PIECES = 12  # of one word; a longer word loses its middle
 

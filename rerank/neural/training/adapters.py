@@ -9,29 +9,29 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rerank.neural.graph_writer import GraphWriter, quantise
+from rerank.neural.graph_writer import GraphWriter
+from rerank.neural.linear import quantise
 from rerank.neural.pretrained.blueprint import ADAPTER_LIMIT, Adapter, digest
 from rerank.neural.runtime import Graph
 
 RANK = 32
 UNUSED = "pooler."  # an encoder's summary of the whole sentence
-FROZEN_SHARE = 1 / 3  # the lowest layers get no adapters, so no gradient need pass through them
 
 
-class Frozen(nn.Module):
-    """Takes the place of a linear layer that does not learn."""
+class Adapted(nn.Module):
+    """Takes the place of a linear layer, whose own weights do not learn."""
 
     def __init__(self, frozen: nn.Linear) -> None:
         super().__init__()
         self.frozen = frozen
+        self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(RANK, frozen.in_features), 5**0.5))
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, RANK))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return self._product(vectors.flatten(0, -2)).unflatten(0, vectors.shape[:-1])
-
-    def _product(self, rows: Tensor) -> Tensor:
-        if not rows.is_cpu:
-            return self.frozen(rows)
-        return _IntegerProduct.apply(rows.float(), self)
+        rows = vectors.flatten(0, -2)
+        product = _IntegerProduct.apply(rows.float(), self) if rows.is_cpu else self.frozen(rows)
+        adapted = torch.addmm(product, functional.linear(rows, self.down), self.up.T)
+        return adapted.unflatten(0, vectors.shape[:-1])
 
     @cached_property
     def forward_graph(self) -> Graph:
@@ -41,16 +41,6 @@ class Frozen(nn.Module):
     @cached_property
     def backward_graph(self) -> Graph:
         return _product_graph(self.frozen.weight.numpy(), None)
-
-
-class Adapted(Frozen):
-    def __init__(self, frozen: nn.Linear) -> None:
-        super().__init__(frozen)
-        self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(RANK, frozen.in_features), 5**0.5))
-        self.up = nn.Parameter(torch.zeros(frozen.out_features, RANK))
-
-    def _product(self, rows: Tensor) -> Tensor:
-        return torch.addmm(super()._product(rows), functional.linear(rows, self.down), self.up.T)
 
 
 def _product_graph(weights: np.ndarray, bias: np.ndarray | None) -> Graph:
@@ -64,7 +54,7 @@ class _IntegerProduct(torch.autograd.Function):
     """A frozen layer in integers, both ways (after Wortsman et al. 2023): twice float32's speed or more."""
 
     @staticmethod
-    def forward(context: Any, rows: Tensor, layer: Frozen) -> Tensor:
+    def forward(context: Any, rows: Tensor, layer: Adapted) -> Tensor:
         context.layer = layer
         return torch.from_numpy(layer.forward_graph(rows=rows.detach().contiguous().numpy())[0])
 
@@ -74,7 +64,6 @@ class _IntegerProduct(torch.autograd.Function):
 
 
 def linear_layers(model: nn.Module) -> list[tuple[str, nn.Linear]]:
-    """From the lowest up."""
     modules = model.named_modules()
     return [
         (name, each) for name, each in modules if isinstance(each, nn.Linear) and not name.startswith(UNUSED)
@@ -85,9 +74,8 @@ def with_adapters(model: nn.Module) -> nn.Module:
     """A model with adapters on its linear layers. It shares this one's weights, which are frozen."""
     model.requires_grad_(False)
     adapted = deepcopy(model, {id(weights): weights for weights in model.parameters()})
-    layers = linear_layers(adapted)
-    for depth, (name, layer) in enumerate(layers):
-        adapted.set_submodule(name, (Frozen if depth < int(FROZEN_SHARE * len(layers)) else Adapted)(layer))
+    for name, layer in linear_layers(adapted):
+        adapted.set_submodule(name, Adapted(layer))
     return adapted
 
 

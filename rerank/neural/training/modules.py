@@ -1,4 +1,4 @@
-"""The network as torch modules, for training. `export.py` writes the same arithmetic as ONNX graphs."""
+"""The network as torch modules, for training. `export.py` hands their weights to the kernels that parse."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rerank.neural.heads import LEAK
 from rerank.neural.vocabulary import RESERVED_ROWS, UNKNOWN, Vocabulary
 
 FORM_SIZE = 96
@@ -83,7 +84,7 @@ class SpanHeads(nn.Module):
         boundaries = torch.cat([states[:-1, :, :half], states[1:, :, half:]], dim=-1)
         left, right, starts, ends = self.boundary(boundaries).split(self.sizes, dim=-1)
         left, right = (
-            shared_dropout(functional.leaky_relu(side, 0.1), self.dropout, self.training)
+            shared_dropout(functional.leaky_relu(side, LEAK), self.dropout, self.training)
             for side in (left, right)
         )
         # Trees sum many potentials, so these need float32.

@@ -17,10 +17,7 @@ def tree_loss(potential: Tensor, spans: Tensor, lengths: np.ndarray) -> Tensor:
     That gradient is each span's marginal less one for a gold span (the TreeCRF of Zhang, Zhou and Li 2020),
     so parsing's own kernel supplies it.
     """
-    charts = potential.detach().cpu().numpy()
-    marginals = np.zeros_like(charts)
-    for chart, length, marginal in zip(charts, lengths.tolist(), marginals, strict=True):
-        span_marginals(chart, length, marginal)
+    marginals = span_marginals(potential.detach().cpu().contiguous().numpy(), lengths.astype(np.int32))
     gradient = torch.from_numpy(marginals).to(potential.device)
     gradient[spans.unbind(dim=1)] -= 1
     return (gradient * potential).sum()
