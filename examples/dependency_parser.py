@@ -11,10 +11,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rerank.annotation.annotator import Annotator
 from rerank.learn.labels import LabelEncoder
 from rerank.learn.linear import fit_tuned
 from rerank.trees.flat import FlatTree
-from rerank.trees.heads import PUNCTUATION_TAGS, dependencies
+from rerank.trees.heads import PUNCTUATION_TAGS
 from rerank.trees.treebank import read_treebank
 
 ACTIONS = SHIFT, LEFT, RIGHT = range(3)  # LEFT hangs the stack's second word on its top; RIGHT the reverse
@@ -27,6 +28,11 @@ FEATURES = """
     s1 s0 r0, s1 s0 l1, s1 s0 r1, s1 S0 r1, s1 s0 L0, s1 S0 R0, s1 s0 gap, S1 s0 gap, s1 S0 gap
 """
 TEMPLATES = [[], *(template.split() for template in FEATURES.split(","))]  # the empty one is a bias
+
+
+def governors_of(tree) -> list[int]:
+    """By the head rules; -1 for the root."""
+    return Annotator().dependencies([tree])[0].governors
 
 
 class State:
@@ -72,7 +78,7 @@ def oracle(state: State, gold: list[int]) -> int:
 
 def decisions(trees: list[FlatTree]) -> Iterator[tuple[list[str], int]]:
     for tree in trees:
-        state, gold = State(tree), dependencies(tree).tolist()
+        state, gold = State(tree), governors_of(tree)
         while state.legal():
             action = oracle(state, gold)
             yield state.features(), action
@@ -91,7 +97,7 @@ def parse(trees: list[FlatTree], encoder: LabelEncoder, weights: np.ndarray) -> 
 
 def attachment_score(trees: list[FlatTree], parses: list[list[int]]) -> float:
     """The percentage of words, punctuation aside, that have the right governor."""
-    right = np.concatenate([dependencies(tree) for tree in trees]) == np.concatenate(parses)
+    right = np.concatenate([governors_of(tree) for tree in trees]) == np.concatenate(parses)
     return 100 * right[[tag not in PUNCTUATION_TAGS for tree in trees for tag in tree.tags]].mean()
 
 

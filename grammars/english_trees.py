@@ -42,12 +42,21 @@ def english_trees(trees: Iterable[FlatTree], split_stride: int = SPLIT_STRIDE) -
     converted: dict[tuple[str, ...], FlatTree] = {}
     for number, tree in enumerate(trees):
         as_spelled = replace(tree, words=spell([_unescaped(word) for word in tree.words]))
-        for root in _convert(to_nltk(as_spelled), join_hyphens=number % split_stride > 0):
+        whole = to_nltk(as_spelled)
+        for node, functions in zip(whole.subtrees(), tree.node_functions, strict=True):
+            node.functions = functions
+        for root in _convert(whole, join_hyphens=number % split_stride > 0):
             if all(
                 node.label() in (PENN_TAGS if _is_tag(node) else PENN_PHRASES) for node in root.subtrees()
             ):
-                converted.setdefault(tuple(root.leaves()), as_flat(root))
+                converted.setdefault(tuple(root.leaves()), _with_functions(root))
     return list(converted.values())
+
+
+def _with_functions(root: Tree) -> FlatTree:
+    for node in root.subtrees():
+        node.set_label("-".join((node.label(), *getattr(node, "functions", ()))))
+    return as_flat(root)
 
 
 def _unescaped(word: str) -> str:
@@ -69,7 +78,8 @@ def _convert(node: Tree, join_hyphens: bool) -> list[Tree]:
         return children
     if label in ("SBAR", "SBARQ") and len(children) > 1:
         _mark_wh_phrase(children[0])
-    return [Tree(label, children)]
+    node[:] = children
+    return [node]
 
 
 def _is_tag(node: Tree) -> bool:

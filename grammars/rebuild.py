@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import rerank
+from rerank.grammars.annotate import annotated
 from rerank.grammars.sources import CRAFT, ENGLISH, Sources
 
 GRAMMAR_BITS = 4, 3  # of its rules and of its words
@@ -59,7 +60,8 @@ def main() -> None:
         parser = with_coarse_grammar(parser)
         score = rerank.evaluate(dev, parser.parse_many([tree.words for tree in dev], args.jobs, n=1)).f1
         card = card | {"dev F1 once the grammar was coarsened": round(score, 2)}
-    replace(parser, card={"name": args.name} | card | parser.card).save(path)
+    parser = replace(parser, card={"name": args.name} | card | parser.card)
+    (parser if args.name.endswith("teacher") else annotated(parser, sources, args.jobs)).save(path)
     print(path, parser.card["dev F1"])
 
 

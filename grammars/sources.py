@@ -7,7 +7,8 @@ from pathlib import Path
 
 import rerank
 from rerank.base.outputs import atomic_output
-from rerank.grammars.dependency_trees import agreeing_trees, read_conllu
+from rerank.formats.conllu import read_conllu
+from rerank.grammars.dependency_trees import agreeing_trees
 from rerank.grammars.english_trees import english_trees
 from rerank.grammars.held_out import HeldOut
 from rerank.trees.brackets import write_tree
@@ -16,11 +17,13 @@ from rerank.trees.interop import load_trees
 
 CRAFT_STRIDE = 4  # the English models keep one of its trees in so many
 CRAFT = "CRAFT, University of Colorado (Verspoor et al. 2012; Cohen et al. 2017), CC BY 3.0"
+MASC = "MASC, American National Corpus (Ide et al. 2008), CC BY 3.0 US"
+EWT = "UD English EWT 2.15 (Silveira et al. 2014), CC BY-SA 4.0"
 ENGLISH = [
-    "MASC, American National Corpus (Ide et al. 2008), CC BY 3.0 US",
+    MASC,
     "GUM, Georgetown University (Zeldes 2017), annotations CC BY 4.0, texts CC BY or CC BY-SA",
     CRAFT,
-    "model-labelled trees that agree with UD English EWT 2.15 (Silveira et al. 2014), CC BY-SA 4.0",
+    f"model-labelled trees that agree with {EWT}",
 ]
 
 
@@ -52,6 +55,13 @@ class Sources:
     def english(self) -> list[FlatTree]:
         gold = load_trees([self.treebanks / name for name in ("masc", "masc-more/train.mrg.gz", "gum")])
         trees = english_trees([*gold, *self.craft("train")[::CRAFT_STRIDE], *self._ewt()])
+        return [tree for tree in trees if not self.held_out.has(tree.words)]
+
+    def with_function_tags(self) -> list[FlatTree]:
+        """English trees whose function tags were labelled by people, in the Penn Treebank's scheme."""
+        trees = english_trees(
+            load_trees([self.treebanks / name for name in ("masc", "masc-more/train.mrg.gz")])
+        )
         return [tree for tree in trees if not self.held_out.has(tree.words)]
 
     def english_dev(self) -> list[FlatTree]:

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rerank.base.errors import InputError
     from rerank.parser import Parser, load
+    from rerank.phrase import Phrase
     from rerank.result import Parse, Result
     from rerank.scoring.ceiling import oracle
     from rerank.scoring.evaluation import evaluate
     from rerank.training import train
 
-__all__ = ["InputError", "Parse", "Parser", "Result", "evaluate", "load", "oracle", "train"]
+__all__ = ["InputError", "Parse", "Parser", "Phrase", "Result", "evaluate", "load", "oracle", "train"]
 
 _MODULES = {
     "InputError": "base.errors",
     "Parse": "result",
     "Parser": "parser",
+    "Phrase": "phrase",
     "Result": "result",
     "evaluate": "scoring.evaluation",
     "load": "parser",

@@ -10,9 +10,11 @@ from functools import cached_property, partial
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
+from rerank.annotation.annotator import Annotator
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.features.extraction import FeatureFunction
@@ -51,6 +53,7 @@ class Parser:
     proposer: Proposer | None  # None in a model that was trained on another parser's lists
     reranker: Reranker
     card: dict[str, Any]
+    annotator: Annotator = Annotator()
 
     def __post_init__(self) -> None:
         if self.proposer:
@@ -75,8 +78,8 @@ class Parser:
         if tags is not None and not isinstance(tags, Mapping):
             raise InputError(f"tags must map token positions to tags, not {tags!r}")
         given = as_sentence(sentence, self.tokeniser)
-        (result,) = self._results([given], [self._constraints(given, tags, spans)], options)
-        return self._explainable(result, first_stage)
+        results = self._results([given], [self._constraints(given, tags, spans)], options)
+        return self._attached(results, first_stage)[0]
 
     def parse_many(
         self,
@@ -100,7 +103,7 @@ class Parser:
         finished = map_batches(
             partial(Parser._parse_batch, options=options), self, batches, jobs, executor, False
         )
-        return (self._explainable(result, first_stage) for batch in finished for result in batch)
+        return (result for batch in finished for result in self._attached(batch, first_stage))
 
     def parse_text(
         self, prose: str, jobs: int | None = None, executor: Executor | None = None, **options: Any
@@ -128,9 +131,7 @@ class Parser:
     def parse_batch(self, sentences: Sequence[Sentence], **options: Any) -> list[Result]:
         """At once and on this thread. The options are those of `parse`."""
         checked = _checked(*Options(**options))
-        return [
-            self._explainable(result, checked.first_stage) for result in self._parse_batch(sentences, checked)
-        ]
+        return self._attached(self._parse_batch(sentences, checked), checked.first_stage)
 
     def rerank(self, trees: Iterable[Any] | NBest | Result, sentence: Sentence | None = None) -> Result:
         """Rank any trees over the same words. A tree that is given twice counts once.
@@ -151,7 +152,7 @@ class Parser:
         """The best `n` of each list, which must be over its sentence's tokens."""
         lists = [replace(nbest, words=sentence.words) for sentence, nbest in given]
         found = zip(given, reranked(self.proposer, self.reranker, lists, n), strict=True)
-        return [self._explainable(Result(sentence, "ok", *best)) for (sentence, _), best in found]
+        return self._attached([Result(sentence, "ok", *best) for (sentence, _), best in found])
 
     def features(self, trees: Iterable[Any] | NBest | Result) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
@@ -182,7 +183,7 @@ class Parser:
     @property
     def in_full(self) -> tuple[type, tuple[Any, ...]]:
         """How to make it again from its parts, for a machine that has none of our files."""
-        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card)
+        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card, self.annotator)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A parser is pickled as the name of its file if it has one, and otherwise as a file's bytes."""
@@ -202,6 +203,7 @@ class Parser:
             "tokeniser": self.tokeniser.state(),
             "proposer": self.proposer and self.proposer.state(),
             "reranker": self.reranker.state(),
+            "annotator": self.annotator.state(),
         }
 
     def __repr__(self) -> str:
@@ -261,12 +263,15 @@ class Parser:
         flat = self._search.first_stage.fallback(sentence.words, constraints)
         return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
 
-    def _explainable(self, result: Result, first_stage: bool = False) -> Result:
+    def _attached(self, results: list[Result], first_stage: bool = False) -> list[Result]:
         """Done last, and in the caller's process, so that no result drags the model across a network."""
-        if first_stage or len(result.scores) < 2:
-            return result
-        assert result.candidates
-        return replace(result, explain=partial(self.reranker.explain, result.candidates, 0, 1))
+        batch = list(map(ref, results))
+        for result in results:
+            vars(result).update(annotator=self.annotator, batch=batch)
+            if not first_stage and len(result.scores) > 1:
+                assert result.candidates
+                vars(result)["explain"] = partial(self.reranker.explain, result.candidates, 0, 1)
+        return results
 
 
 def _checked(n: int, first_stage: bool, beam: float | None) -> Options:
@@ -338,7 +343,13 @@ def _from_state(
         proposer = Proposer.from_state(state["proposer"]) if state["proposer"] else None
         reranker = Reranker.from_state(state["reranker"], features)
         conventions = Tokeniser.from_state(state["tokeniser"]).conventions.with_abbreviations(abbreviations)
-        parser = Parser(Tokeniser(conventions), proposer, reranker, dict(state["card"]))
+        parser = Parser(
+            Tokeniser(conventions),
+            proposer,
+            reranker,
+            dict(state["card"]),
+            Annotator.from_state(state["annotator"]),
+        )
         if not set(reranker.columns) <= {FOREIGN, *(proposer.columns if proposer else ())}:
             raise ValueError("the reranker weighs a score that nothing in the model gives")
     except InputError as error:

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from toy_annotations import annotated_model
 from toy_english import toy_treebank
 
 import rerank
@@ -31,6 +32,11 @@ def model_path(parser, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.model"
     parser.save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def annotated_path(tmp_path_factory):
+    return annotated_model(tmp_path_factory.mktemp("annotated"))
 
 
 @pytest.fixture

@@ -14,7 +14,9 @@ from rerank.presets import PRESETS
 from rerank.trees.brackets import write_tree
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "docs" / name for name in ("commands.md", "api.md", "migrating.md", "documents.md")]
+PAGES = [
+    ROOT / "docs" / name for name in ("commands.md", "api.md", "migrating.md", "documents.md", "phrases.md")
+]
 COMMANDS = [line for page in PAGES for line in re.findall(r"^\$ (.*)", page.read_text("utf-8"), re.MULTILINE)]
 
 
@@ -43,6 +45,15 @@ def test_python(page, capsys):
         if "import spacy" not in code or find_spec("spacy"):
             exec(code, names)
     assert ("The ferry" if page.name == "documents.md" else "(TOP") in capsys.readouterr().out
+
+
+PATTERNS = re.findall(r"^\| (.*) \| `(.*)` \| (.*) \| (.*) \|$", PAGES[-1].read_text("utf-8"), re.MULTILINE)
+
+
+@pytest.mark.parametrize(("kind", "pattern", "text", "found"), PATTERNS, ids=[row[0] for row in PATTERNS])
+def test_pattern(kind, pattern, text, found):
+    hits = rerank.load().parse(text).search(pattern.replace("\\|", "|"), functions="--functions" in kind)
+    assert [hit.text for hit in hits] == [found]
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ STEPS = {
     "features": {"trees"},
     "neural": {"trees"},
     "ranking": {"trees", "grammar", "search", "features", "neural"},
+    "annotation": {"trees", "features", "learn"},
     "formats": {"trees", "text"},
     "output": {"trees", "text"},
 }
@@ -32,7 +33,7 @@ MAY_IMPORT = STEPS | {
     TOP_LEVEL: set(STEPS),
     "training": {TOP_LEVEL, *STEPS} - {"output"},
     "cli": {TOP_LEVEL, "training", "parallel", "text", "trees", "ranking", "formats", "output", "scoring"},
-    "integrations": {TOP_LEVEL, "text", "ranking", "formats"},
+    "integrations": {TOP_LEVEL, "text", "trees", "ranking", "formats"},
 }
 PACKAGES = {path.parent.name for path in SOURCE.glob("*/*.py")}
 
@@ -85,7 +86,7 @@ def test_no_module_hides_a_public_name():
 
 def test_the_top_level_holds_only_what_users_hold():
     names = {path.stem for path in SOURCE.glob("*.py")}
-    assert names == {"__init__", "__main__", "parser", "presets", "result", "unlabelled"}
+    assert names == {"__init__", "__main__", "parser", "phrase", "presets", "result", "unlabelled"}
 
 
 def test_only_the_training_of_networks_imports_torch():

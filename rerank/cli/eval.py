@@ -17,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=options.whole_number, default=0, metavar="S", help="the bootstrap's seed (default: 0)"
     )
+    parser.add_argument(
+        "--functions", action="store_true", help="also score the function tags of the brackets that match"
+    )
     parser.add_argument("--evalb", metavar="PRM", help="score and report as evalb does with these parameters")
 
 
@@ -28,8 +31,8 @@ def run(args: argparse.Namespace) -> int | None:
         args.usage_error("only one file can be standard input")
     check_output("-", (file for path in paths for file in treebank_files(path)))
     if args.evalb is not None:
-        if args.json or args.against or args.ignore:
-            args.usage_error("--evalb prints evalb's own report: it takes no --json, --against or --ignore")
+        if args.json or args.against or args.ignore or args.functions:
+            args.usage_error("--evalb prints evalb's own report: it takes no other option")
         return _run_evalb(args)
     report = _measure(args)
     show([json.dumps(report)] if args.json else _lines(report))
@@ -51,7 +54,7 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
     from rerank.scoring.significance import RESAMPLES, paired_bootstrap
 
     gold = read_gold(args.gold)
-    scores = score_pairs(*pair_trees(gold, args.test), args.ignore)
+    scores = score_pairs(*pair_trees(gold, args.test), args.ignore, args.functions)
     report = {**scores.as_dict(), "ignored": args.ignore}
     if args.against is not None:
         other = score_pairs(*pair_trees(gold, args.against), args.ignore)
@@ -66,9 +69,6 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _lines(report: dict[str, Any]) -> list[str]:
-    def ratios(scores: dict[str, float]) -> str:
-        return f"{scores['precision']:11.2f}{scores['recall']:8.2f}{scores['f1']:8.2f}"
-
     names = {
         "precision": "Precision",
         "recall": "Recall",
@@ -91,10 +91,21 @@ def _lines(report: dict[str, Any]) -> list[str]:
     if report["by_length"]:
         lines += ["", "Words   Sentences  Precision  Recall      F1   Exact"]
     for band, scores in report["by_length"].items():
-        lines.append(f"{band:8}{scores['sentences']:9}{ratios(scores)}{scores['exact']:8.2f}")
-    width = max(map(len, ["Label   ", *report["by_label"]]))
-    if report["by_label"]:
-        lines += ["", f"{'Label':{width}}     Gold  Precision  Recall      F1    Test"]
-    for label, scores in report["by_label"].items():
-        lines.append(f"{label:{width}}{scores['gold']:9}{ratios(scores)}{scores['test']:8}")
+        lines.append(f"{band:8}{scores['sentences']:9}{_ratios(scores)}{scores['exact']:8.2f}")
+    lines += _table("Label", report["by_label"])
+    if functions := report.get("functions"):
+        lines += _table("Function", {"all": functions, **functions["by_tag"]})
     return lines
+
+
+def _ratios(scores: dict[str, float]) -> str:
+    return f"{scores['precision']:11.2f}{scores['recall']:8.2f}{scores['f1']:8.2f}"
+
+
+def _table(title: str, rows: dict[str, Any]) -> list[str]:
+    width = max(map(len, [f"{title:8}", *rows]))
+    lines = [
+        f"{name:{width}}{scores['gold']:9}{_ratios(scores)}{scores['test']:8}"
+        for name, scores in rows.items()
+    ]
+    return ["", f"{title:{width}}     Gold  Precision  Recall      F1    Test", *lines] if rows else []

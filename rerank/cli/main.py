@@ -15,6 +15,7 @@ from rerank.cli.messages import compilation_note, say, warnings_as_lines
 
 COMMANDS = {
     "parse": "parse text",
+    "search": "find the phrases that match a tree pattern",
     "train": "train a model on a treebank",
     "pick": "rerank lists that any parser wrote",
     "eval": "score parses against gold trees",

@@ -33,6 +33,12 @@ def positive_number(text: str) -> float:
     return number
 
 
+def label(text: str) -> str:
+    if not text.isprintable() or set(text) & set("() \\"):
+        raise argparse.ArgumentTypeError(f"{text!r} cannot be a label, which has no spaces or round brackets")
+    return text
+
+
 def text_encoding(name: str) -> str:
     try:
         "a".encode(name)
@@ -50,7 +56,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_text_input(parser: argparse.ArgumentParser) -> None:
+def add_text_input(parser: argparse.ArgumentParser, trees: bool = False) -> None:
     parser.add_argument(
         "files",
         nargs="*",
@@ -60,10 +66,11 @@ def add_text_input(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument(
         "--input",
-        choices=INPUT_KINDS,
+        choices=INPUT_KINDS + ("trees",) * trees,
         help="text: running prose; lines: a sentence a line; tokens: the same, split on spaces; tagged: the "
-        "same, as word/TAG; sgml: <s> ... </s>; markdown; jsonl: a JSON object a line (default: markdown "
-        "for .md, jsonl for .jsonl, and otherwise text)",
+        "same, as word/TAG; sgml: <s> ... </s>; markdown; jsonl: a JSON object a line"
+        + "; trees: a treebank, or the ptb or json output of parse" * trees
+        + " (default: markdown for .md, jsonl for .jsonl, and otherwise text)",
     )
     parser.add_argument(
         "--field", default="text", metavar="NAME", help="of jsonl, with the prose (default: text)"
@@ -84,6 +91,18 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="ptb", help="(default: ptb, a tree a line)")
     parser.add_argument("-n", type=positive_integer, default=1, help="parses to print for each sentence")
     parser.add_argument("--fuse", action="store_true", help="put first the tree that the candidates vote for")
+    add_labels(parser)
+    add_output_file(parser)
+
+
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--functions", action="store_true", help="add function tags to labels, as in NP-SBJ")
+    parser.add_argument(
+        "--root", type=label, default="TOP", metavar="LABEL", help="the label of a tree's root (default: TOP)"
+    )
+
+
+def add_output_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", default="-", help="written only once it is complete; .gz is packed"
     )

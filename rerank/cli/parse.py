@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
             from rerank.parallel.cluster import connect
 
             executor = stack.enter_context(connect(args.scheduler))
-        show = Selection(args.n, args.fuse, reranked=not args.first_stage)
+        show = Selection(args.n, args.fuse, not args.first_stage, args.functions, args.root)
         printing = Printing(writer, show, output, args.jobs, executor)
         printing.run(partial(Parser.parse_batch, **wanted), text.parser, text)
     return text.exit_status()

@@ -11,7 +11,7 @@ from rerank.base.errors import InputError
 from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.messages import say
-from rerank.cli.streams import open_output
+from rerank.cli.streams import open_output, warn_of_missing_functions
 from rerank.formats.model_names import model_path
 
 if TYPE_CHECKING:
@@ -45,7 +45,10 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, [args.nbest, model_path(args.model)])
     with open_output(args.output) as output:
         parser, writer = rerank.load(args.model), WRITERS[args.format]
-        printing = Printing(writer, Selection(args.n, args.fuse), output, args.jobs)
+        warn_of_missing_functions(args, parser)
+        printing = Printing(
+            writer, Selection(args.n, args.fuse, True, args.functions, args.root), output, args.jobs
+        )
         printing.run(partial(_pick, n=max(args.n, writer.fewest_parses)), parser, _batches(args.nbest))
 
 
@@ -74,7 +77,8 @@ def _pick(parser: "Parser", records: list["ListRecord"], n: int) -> list["Result
     from rerank.result import Result
 
     picked = iter(parser.rerank_batch([(each.sentence, each.nbest) for each in records if each.nbest], n))
+    results = [next(picked) if each.nbest else Result(each.sentence, "empty") for each in records]
     return [
-        replace(next(picked), status=each.status) if each.nbest else Result(each.sentence, "empty")
-        for each in records
+        result if each.status == result.status else replace(result, status=each.status)
+        for result, each in zip(results, records, strict=True)
     ]

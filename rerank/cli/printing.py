@@ -8,6 +8,7 @@ from functools import partial
 from typing import IO, Any, NamedTuple
 
 from rerank.cli.messages import progress_counter, say
+from rerank.output.hits import Counting
 from rerank.output.records import Selection, document_name
 from rerank.output.writers import Record, Writer
 from rerank.parallel.batches import map_batches
@@ -16,7 +17,7 @@ from rerank.parser import Parser
 from rerank.result import Result
 from rerank.text.sentence import Sentence
 
-Work = Callable[[Parser, list[Any]], list[Result]]
+Work = Callable[[Any, list[Any]], list[Result]]
 
 
 class _Printed(NamedTuple):
@@ -26,13 +27,13 @@ class _Printed(NamedTuple):
 
 @dataclass(frozen=True)
 class Printing:
-    writer: Writer
+    writer: Writer | Counting
     show: Selection
     output: IO[str]
     jobs: int | None = 1
     executor: Executor | None = None
 
-    def run(self, work: Work, parser: Parser, batches: Iterable[list[Any]]) -> None:
+    def run(self, work: Work, parser: Parser | None, batches: Iterable[list[Any]]) -> None:
         """A finished batch is printed even while `batches` is waiting for more input."""
         task = partial(_print_batch, work, self.writer, self.show)
         printed = map_batches(task, parser, _numbered(batches), job_count(self.jobs), self.executor, True)
@@ -66,7 +67,11 @@ def _numbered(batches: Iterable[list[Any]]) -> Iterator[list[tuple[int, Any]]]:
 
 
 def _print_batch(
-    work: Work, writer: Writer, show: Selection, parser: Parser, batch: list[tuple[int, Any]]
+    work: Work,
+    writer: Writer | Counting,
+    show: Selection,
+    parser: Parser | None,
+    batch: list[tuple[int, Any]],
 ) -> _Printed:
     results = work(parser, [item for _, item in batch])
     fallbacks = [result.sentence for result in results if result.status == "fallback"]

@@ -61,6 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--encoding", type=text_encoding, help="of those text files (default: utf-8)")
     parser.add_argument(
+        "--dependencies", metavar="FILE", help="a treebank in CoNLL-U to learn dependencies from"
+    )
+    parser.add_argument(
         "--learner",
         choices=LEARNERS,
         default="lbfgs",
@@ -75,7 +78,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    for option in ("preset", "scheduler", "encoder", "adapters_only", "epochs", "tree_model", "unlabelled"):
+    for option in (
+        "preset",
+        "scheduler",
+        "encoder",
+        "adapters_only",
+        "epochs",
+        "tree_model",
+        "unlabelled",
+        "dependencies",
+    ):
         if args.nbest and getattr(args, option):
             args.usage_error(
                 f"--nbest trains a reranker alone, so --{option.replace('_', '-')} does not apply"
@@ -99,7 +111,14 @@ def run(args: argparse.Namespace) -> None:
     from rerank.trees.treebank import treebank_files
     from rerank.unlabelled import TextFile
 
-    paths = [*args.treebanks, args.dev, args.nbest, args.dev_nbest, *(args.unlabelled or ())]
+    paths = [
+        *args.treebanks,
+        args.dev,
+        args.nbest,
+        args.dev_nbest,
+        args.dependencies,
+        *(args.unlabelled or ()),
+    ]
     inputs = [file for path in filter(None, paths) for file in treebank_files(path)]
     check_model_output(args.output, [*inputs, *([model_path(args.teacher)] if args.teacher else [])])
     options = {"seed": args.seed, "learner": args.learner, "jobs": args.jobs, "progress": sys.stderr.isatty()}
@@ -109,7 +128,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         options |= {
             name: getattr(args, name)
-            for name in ("encoder", "adapters_only", "epochs", "tree_model", "teacher")
+            for name in ("encoder", "adapters_only", "epochs", "tree_model", "teacher", "dependencies")
         }
         if args.unlabelled:
             kind, encoding = args.input or "text", args.encoding or "utf-8"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rerank.trees.brackets import NOT_UTF8
-from rerank.trees.flat import ROOT_LABEL
+from rerank.trees.flat import ROOT_LABEL, Functions
 
 MAX_CANDIDATES = 100_000
 MAX_CHARACTERS = 20_000_000
@@ -46,6 +46,7 @@ class Draft:
     size: int = 0
     failed: bool = False
     source: dict[str, Any] = field(default_factory=dict)  # fields of `Sentence`
+    functions: list[Functions] = field(default_factory=list)  # of the first tree's phrases
 
     def add(self, line: int, tree: str, score: float | None) -> None:
         self.size += len(tree)
@@ -188,6 +189,10 @@ def _json_draft(line: int, record: Any) -> Draft:
     }
     if re.search("[\ud800-\udfff]", json.dumps(draft.source, ensure_ascii=False)):
         raise BadList(line, NOT_UTF8)
+    if _is_list_of(dict, phrases := record.get("constituents")):
+        draft.functions = [
+            tuple(each["functions"]) for each in phrases if _is_list_of(str, each.get("functions"))
+        ]
     for parse in parses:
         draft.add(
             line, parse["tree"], None if parse.get("logprob") is None else _score(line, parse["logprob"])

@@ -1,6 +1,6 @@
 """N-best lists that any parser wrote: our JSON, BLLIP's layouts and Berkeley's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TextIO
 
@@ -12,7 +12,7 @@ from rerank.formats.list_layouts import MAX_CHARACTERS, BadList, Draft, Lines, r
 from rerank.text.sentence import Sentence
 from rerank.trees.brackets import BadTree, scan_each
 from rerank.trees.cleaning import clean
-from rerank.trees.flat import FOREIGN, NBest
+from rerank.trees.flat import FOREIGN, Functions, NBest, tag_mask
 from rerank.trees.scanner import TreeBatch
 from rerank.trees.words import difference
 
@@ -26,23 +26,26 @@ class ListRecord:
     status: str  # "ok", "empty" or "fallback"
     place: str  # FILE:LINE
     failed: bool = False  # the other parser had a sentence here, and found no tree
+    functions: Sequence[Functions] | None = None  # of the first tree's nodes
 
 
 def read_lists(path: PathLike) -> Iterator[ListRecord]:
     """One record for each sentence, as soon as it has been read. `-` is standard input."""
-    name, number = display_name(path), 1
     with open_text(path) as stream:
-        try:
-            for draft in read_drafts(_lines(stream)):
-                record = _record(draft, f"{name}:{draft.line}")
-                sentence = (
-                    record.sentence if "number" in draft.source else record.sentence.placed(path, number)
-                )
-                source = draft.source if draft.offsets else draft.source | {"text": None}
-                yield replace(record, sentence=replace(sentence, **source))
-                number += 1
-        except BadList as fault:
-            raise InputError(f"{name}:{fault.line}: sentence {number}: {fault.cause}") from None
+        yield from lists_in(stream, path)
+
+
+def lists_in(stream: TextIO, path: PathLike) -> Iterator[ListRecord]:
+    name, number = display_name(path), 1
+    try:
+        for draft in read_drafts(_lines(stream)):
+            record = _record(draft, f"{name}:{draft.line}")
+            sentence = record.sentence if "number" in draft.source else record.sentence.placed(path, number)
+            source = draft.source if draft.offsets else draft.source | {"text": None}
+            yield replace(record, sentence=replace(sentence, **source))
+            number += 1
+    except BadList as fault:
+        raise InputError(f"{name}:{fault.line}: sentence {number}: {fault.cause}") from None
 
 
 def _lines(stream: TextIO) -> Lines:
@@ -69,7 +72,19 @@ def _record(draft: Draft, place: str) -> ListRecord:
     else:
         sentence = Sentence.of(draft.tokens or words, draft.id)
     nbest = NBest(words, batch.names, batch.nodes, batch.bounds, _score_columns(draft))
-    return ListRecord(nbest, sentence, draft.status, place)
+    return ListRecord(nbest, sentence, draft.status, place, functions=_functions(batch, draft.functions))
+
+
+def _functions(batch: TreeBatch, listed: list[Functions]) -> Sequence[Functions] | None:
+    """From the labels, or else from the record's list of phrases."""
+    if batch.functions is not None:
+        return batch.functions[: batch.bounds[1]]
+    is_phrase, remaining = (~tag_mask(batch.nodes[: batch.bounds[1]])).tolist()[1:], iter(listed)
+    return (
+        [(), *(next(remaining) if each else () for each in is_phrase)]
+        if sum(is_phrase) == len(listed)
+        else None
+    )
 
 
 def _shared_words(batch: TreeBatch) -> list[str]:

@@ -14,7 +14,7 @@ _WEIGHT_TYPES = {1: "<f4", 3: "i1"}  # the other constants are positions
 
 
 def from_version_1(state: State) -> State:
-    """Version 1 kept the span network's own layers as ONNX graphs. Now they are arrays."""
+    """Version 1 kept the span network's own layers as ONNX graphs. It had no annotators."""
     if network := (state.get("proposer") or {}).get("network"):
         encoder = network["encoder"]
         if "top" in encoder:
@@ -25,7 +25,7 @@ def from_version_1(state: State) -> State:
             encoder["clue_table"] = {"weights": clues, "scales": clue_scales[:, 0]}
             encoder["layers"] = [_lstm(*layers[at : at + 7]) for at in range(0, len(layers), 7)]
         network["heads"] = _heads(_weights(network.pop("span_head")), _weights(network.pop("chain_head")))
-    return state
+    return state | {"annotator": {}}
 
 
 def _lstm(*weights: np.ndarray) -> State:

@@ -7,7 +7,7 @@ from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.base.own_files import is_model
 
-SHIPPED = ("english", "biomedical")
+SHIPPED = ("english", "english-large", "biomedical")
 SHIPPED_PREFIX = "shipped:"
 DEFAULT_MODEL = f"{SHIPPED_PREFIX}english"
 

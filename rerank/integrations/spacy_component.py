@@ -22,15 +22,16 @@ SPANS_KEY = "constituents"
 
 @Language.factory("rerank", default_config={"model": DEFAULT_MODEL}, assigns=["doc.spans"])
 def make_component(nlp: Language, name: str, model: str) -> "Component":
-    return Component(model)
+    assigned = {attribute for other in nlp.pipe_names for attribute in nlp.get_pipe_meta(other).assigns}
+    return Component(model, "token.tag" not in assigned, "token.dep" not in assigned)
 
 
 class Component:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, may_tag: bool, may_attach: bool) -> None:
         from rerank.integrations.spacy_attributes import add_attributes
         from rerank.parser import load
 
-        self.parser = load(model)
+        self.parser, self._may_tag, self._may_attach = load(model), may_tag, may_attach
         add_attributes()
 
     def __call__(self, doc: Doc) -> Doc:
@@ -61,25 +62,28 @@ class Component:
 
     def _annotate(self, doc: Doc, results: Iterator["Result"]) -> None:
         from rerank.integrations.spacy_attributes import forget_parses, keep_parse, words_of
+        from rerank.integrations.spacy_tokens import fill_tokens
 
         forget_parses(doc)
+        parsed = [(sentence, next(results)) for sentence in doc.sents]
         spans: list[Span] = []
         confidences = []
-        for sentence, result in zip(doc.sents, results, strict=False):
-            tokens = words_of(sentence)
+        for sentence, result in parsed:
+            tokens, phrases = words_of(sentence), result.constituents()
             if result.status == "fallback":
                 place = f"the sentence at token {sentence.start}"
                 warnings.warn(
                     f"rerank gave {place} ({len(tokens)} tokens) a flat fallback tree", stacklevel=1
                 )
-            phrases = result.constituents()
-            keep_parse(sentence, str(result), [phrase[:3] for phrase in phrases])
+            if result.candidates:
+                keep_parse(sentence, result.candidates[0])
             spans += [
                 Span(doc, tokens[start].i, tokens[end - 1].i + 1, label) for label, start, end, *_ in phrases
             ]
             confidences += [phrase.confidence for phrase in phrases]
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = confidences
+        fill_tokens(doc, parsed, self._may_tag, self._may_attach)
 
     def _mark_sentences(self, doc: Doc) -> None:
         from rerank.text.breaks import best_break

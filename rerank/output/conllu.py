@@ -1,4 +1,4 @@
-"""Results as unlabelled dependencies in CoNLL-U, by the head rules."""
+"""Results as dependencies in CoNLL-U."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from rerank.output.records import Selection, document_name, record_name
 from rerank.text.sentence import Sentence
-from rerank.trees.heads import dependencies
 
 if TYPE_CHECKING:
     from rerank.result import Result
@@ -26,8 +25,9 @@ def conllu_record(result: Result, number: int, show: Selection) -> str:
     offsets = result.offsets
     spaces = [" " * (left[1] < right[0]) for left, right in zip(offsets, offsets[1:], strict=False)] + [" "]
     text = "".join(form + space for form, space in zip(forms, spaces, strict=False))[:-1]
-    lines = []
-    for rank, parse in enumerate(result.best(show.n, show.fuse), 1):
+    lines, parses = [], result.best(show.n, show.fuse)
+    analyses = result.annotations("dependencies", [parse.flat for parse in parses])
+    for rank, (parse, (_, heads, relations, universal)) in enumerate(zip(parses, analyses, strict=True), 1):
         lines += [
             f"# sent_id = {name}" + (f"-{rank}" if show.n > 1 else ""),
             f"# sentence = {result.sentence.number or number}",
@@ -35,10 +35,11 @@ def conllu_record(result: Result, number: int, show: Selection) -> str:
             f"# status = {result.status}",
             f"# probability = {parse.probability:.6g}",
         ]
-        rows = zip(forms, parse.flat.tags, dependencies(parse.flat).tolist(), spaces, offsets, strict=True)
-        for index, (form, tag, head, space, (start, end)) in enumerate(rows, 1):
-            relation = "root" if head < 0 else "dep"
+        columns = forms, universal or "_" * len(forms), parse.flat.tags, heads, relations, spaces, offsets
+        for index, (form, kind, tag, head, relation, space, (start, end)) in enumerate(
+            zip(*columns, strict=True), 1
+        ):
             notes = ("" if space else "SpaceAfter=No|") + f"TokenRange={start}:{end}"
-            lines.append(f"{index}\t{form}\t_\t_\t{tag}\t_\t{head + 1}\t{relation}\t_\t{notes}")
+            lines.append(f"{index}\t{form}\t_\t{kind}\t{tag}\t_\t{head + 1}\t{relation}\t_\t{notes}")
         lines.append("")
     return "".join(line + "\n" for line in lines)

@@ -46,7 +46,7 @@ def html_record(result: Result, number: int, show: Selection) -> str:
 
 
 def _section(result: Result, title: str, show: Selection) -> str:
-    parses = result.best(max(show.n, FEWEST_PARSES), show.fuse)
+    parses = show.parses(result, FEWEST_PARSES)
     parts = [f'<section class="rerank">\n<h2>{title}{escape(" ".join(result.tokens))}</h2>']
     if not parses:
         return parts[0] + "\n<p>Empty.</p>\n</section>\n"

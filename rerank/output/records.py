@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import leaf
-from rerank.trees.flat import FlatTree, tag_mask
+from rerank.trees.flat import PARENT, ROOT_LABEL, FlatTree, tag_mask
 
 if TYPE_CHECKING:
-    from rerank.result import Result
+    from rerank.phrase import Phrase
+    from rerank.result import Parse, Result
 
 # JSON allows these unescaped, but terminals obey some, and some readers take others for line ends.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
@@ -21,20 +22,37 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 @dataclass(frozen=True)
 class Selection:
-    """Which parses a record shows."""
+    """Which parses a record shows, and how they are labelled."""
 
     n: int = 1
     fuse: bool = False
     reranked: bool = True
+    functions: bool = False
+    root: str = ROOT_LABEL
+
+    def parses(self, result: Result, fewest: int = 1) -> list[Parse]:
+        parses = result.best(max(self.n, fewest), self.fuse)
+        if not self.functions and self.root == ROOT_LABEL:
+            return parses
+        trees = [parse.flat for parse in parses]
+        functions = result.annotations("functions", trees) if self.functions else [None] * len(trees)
+        return [
+            replace(parse, flat=parse.flat.relabelled(tags, self.root))
+            for parse, tags in zip(parses, functions, strict=True)
+        ]
+
+    def label(self, phrase: Phrase) -> str:
+        label = phrase.label if phrase.parent else self.root
+        return "-".join((label, *phrase.functions)) if self.functions else label
 
 
 def ptb_record(result: Result, number: int, show: Selection) -> str:
-    trees = "".join(f"{parse}\n" for parse in result.best(show.n, show.fuse))
+    trees = "".join(f"{parse}\n" for parse in show.parses(result))
     return trees + "\n" if show.n > 1 or not trees else trees
 
 
 def pretty_record(result: Result, number: int, show: Selection) -> str:
-    return "".join(indented(parse.flat) + "\n" for parse in result.best(show.n, show.fuse)) + "\n"
+    return "".join(indented(parse.flat) + "\n" for parse in show.parses(result)) + "\n"
 
 
 def indented(tree: FlatTree) -> str:
@@ -69,18 +87,37 @@ def as_dict(result: Result, show: Selection) -> dict[str, Any]:
             "probability": _finite(parse.probability),
             "logprob": _finite(parse.logprob),
         }
-        for parse in result.best(show.n, show.fuse)
+        for parse in show.parses(result)
     ]
-    record["constituents"] = [
-        {"label": label, "start": start, "end": end, "offsets": [*span], "confidence": round(confidence, 4)}
-        for label, start, end, span, confidence in result.constituents(show.fuse)
-    ]
+    record["constituents"] = _constituents(result, show.fuse) if result.candidates else []
     return record if sentence.meta is None else record | {"meta": sentence.meta}
 
 
+def _constituents(result: Result, fuse: bool) -> list[dict[str, Any]]:
+    phrases = result.phrase_tree(fuse)
+    index_of = {row: index for index, row in enumerate(phrases.phrase_rows)}
+    return [
+        {
+            "label": phrase.label,
+            "start": phrase.start,
+            "end": phrase.end,
+            "offsets": list(phrase.offsets),
+            "confidence": round(phrase.confidence, 4),
+            "text": phrase.text,
+            "head": phrase.head,
+            "parent": index_of.get(phrases.nodes[row][PARENT]),
+            "functions": phrase.functions,
+        }
+        for row, phrase in zip(index_of, result.constituents(fuse), strict=True)
+    ]
+
+
 def json_record(result: Result, number: int, show: Selection) -> str:
-    line = json.dumps(as_dict(result, show), ensure_ascii=False)
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+    return json_line(as_dict(result, show))
+
+
+def json_line(record: dict[str, Any]) -> str:
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(record, ensure_ascii=False)) + "\n"
 
 
 def document_name(sentence: Sentence) -> str:
@@ -107,7 +144,7 @@ def _finite(number: float | None) -> float | None:
 
 def bllip_record(result: Result, number: int, show: Selection) -> str:
     """The layout of `best-parses -m 1` for a reranked list, and of `parseIt -N` for a first-stage list."""
-    parses = result.best(show.n, show.fuse)
+    parses = show.parses(result)
     name = f"{record_name(result, number)}{'' if parses else ':empty'}"
     lines = [f"{len(parses)} {name}" if show.reranked else f"{len(parses)}\t{name}"]
     for parse in parses:

@@ -10,7 +10,7 @@ from rerank.base.characters import printable
 from rerank.output.conllu import conllu_heading, conllu_record
 from rerank.output.page import FEWEST_PARSES, PAGE_END, PAGE_START, html_record
 from rerank.output.records import Selection, bllip_record, json_record, pretty_record, ptb_record
-from rerank.output.table import HEADER, csv_record
+from rerank.output.table import COLUMNS, csv_header, csv_record
 from rerank.text.sentence import Sentence
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ WRITERS = {
     "json": Writer(json_record),
     "bllip": Writer(bllip_record),
     "conllu": Writer(conllu_record, heading=conllu_heading),
-    "csv": Writer(csv_record, HEADER, always_starts=True),
+    "csv": Writer(csv_record, csv_header(COLUMNS), always_starts=True),
     "pretty": Writer(pretty_record),
     "html": Writer(html_record, PAGE_START, PAGE_END, fewest_parses=FEWEST_PARSES),
 }

@@ -1,16 +1,18 @@
 """Scoring parses against gold trees: in all, by label and by sentence length."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rerank.scoring.brackets import counted_words, label_classes, label_set
+from rerank.scoring.functions import function_scores
 from rerank.scoring.matching import find_brackets, match_brackets
 from rerank.scoring.pairing import pair_trees, read_gold
 from rerank.scoring.scores import Scores, bracket_scores, percent
 from rerank.trees.flat import LABEL, FlatTree, join_trees, tag_mask
+from rerank.trees.interop import as_items, is_path
 
 LENGTH_BANDS = {"1-10": 10, "11-20": 20, "21-30": 30, "31-40": 40, "41-60": 60, "61+": np.inf}
 
@@ -20,6 +22,7 @@ class Evaluation(Scores):
     tagging: float  # over the words that are not punctuation
     by_label: dict[str, dict[str, float]]  # the commonest gold label first
     by_length: dict[str, Scores]  # by words, punctuation included
+    functions: dict[str, Any] | None = None  # if asked for
 
     def as_dict(self) -> dict[str, Any]:
         by_length = {band: scores.as_dict() for band, scores in self.by_length.items()}
@@ -28,20 +31,34 @@ class Evaluation(Scores):
             "tagging": self.tagging,
             "by_label": self.by_label,
             "by_length": by_length,
+            **({"functions": self.functions} if self.functions else {}),
         }
 
 
-def evaluate(gold: Any, test: Any, ignore: Collection[str] = ()) -> Evaluation:
+def evaluate(gold: Any, test: Any, ignore: Collection[str] = (), functions: bool = False) -> Evaluation:
     """Labelled bracket scores of `test` against `gold`.
 
     Each is a treebank's path, or an iterable of `nltk.Tree`, bracketed strings, parses or results. None in
     `test` is a missing parse, which costs recall. Phrases with a label in `ignore` are left out of both.
+    With `functions`, the function tags of the brackets that match are scored too.
     """
-    return score_pairs(*pair_trees(read_gold(gold), test), label_set(ignore))
+    if functions and not is_path(test):
+        test = map(_with_functions, as_items(test))
+    return score_pairs(*pair_trees(read_gold(gold), test), label_set(ignore), functions)
+
+
+def _with_functions(item: Any) -> Any:
+    """A result works its function tags out only when it is asked."""
+    if not (hasattr(item, "phrase_tree") and item.candidates):
+        return item
+    return replace(item.phrase_tree().flat, functions=item.phrase_tree().functions)
 
 
 def score_pairs(
-    gold: Sequence[FlatTree], test: Sequence[FlatTree | None], ignore: Collection[str]
+    gold: Sequence[FlatTree],
+    test: Sequence[FlatTree | None],
+    ignore: Collection[str],
+    functions: bool = False,
 ) -> Evaluation:
     """For trees that are known to be over the same words."""
     parsed = np.array([tree is not None for tree in test], bool)
@@ -63,7 +80,8 @@ def score_pairs(
     same_tag = gold_nodes[tag_mask(gold_nodes), LABEL][has_tag] == test_nodes[tag_mask(test_nodes), LABEL]
     tagging = percent((same_tag & counted[has_tag]).sum(), counted.sum())
     by_label = _by_label(list(numbering), found.spans[matched], wanted.spans, found.spans)
-    return Evaluation(counts, parsed, tagging, by_label, _by_length(counts, parsed, lengths))
+    by_function = function_scores(gold, test, ignore) if functions else None
+    return Evaluation(counts, parsed, tagging, by_label, _by_length(counts, parsed, lengths), by_function)
 
 
 def _by_label(labels: list[str], *matched_gold_test: np.ndarray) -> dict[str, dict[str, float]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rerank.base.kernels import in_place, inlined, kernel
-from rerank.base.lanes import LANES, add_to, aligned, load, spread, store
+from rerank.base.lanes import LANES, add_to, aligned, greatest, load, spread, store
 from rerank.grammar.backbone import Backbone
 from rerank.grammar.inside_outside import IMPOSSIBLE
 
@@ -99,6 +99,12 @@ def _splits(tags: int, left: int, right: int, width: int) -> tuple[int, int]:
 
 
 @inlined
+def _first_right(tags: int, symbols: int, symbol: int, width: int) -> int:
+    """The first split after which a symbol can be the right child. A partial symbol never is."""
+    return width - 1 if symbol < tags else 1 if 2 * symbol < tags + symbols else width
+
+
+@inlined
 def _slot(tags: int, symbol: int, width: int, split: int) -> int:
     """Where split 0 of a child would be in the scratch tables. A tag has only the given split."""
     return (symbol + width - split if symbol < tags else tags + (symbol - tags + 1) * width) * LANES
@@ -133,7 +139,7 @@ def _prepare(chart: _Chart, grammar: ChartGrammar, gates: Gates, width: int, sta
             child = load(upper, row[symbol] + level[split] + start)
             store(left, at + split * LANES, child * load(factors, split * LANES))
         at = _slot(tags, symbol, width, width - 1)
-        for split in range(width - 1 if symbol < tags else 1, width):
+        for split in range(_first_right(tags, grammar.symbols, symbol, width), width):
             store(right, at + split * LANES, load(upper, row[symbol] + level[width - split] + start + split))
 
 
@@ -203,6 +209,7 @@ def _outside(
     gates: Gates,
     threshold: float,
     outer: np.ndarray,
+    likely_steps: np.ndarray,
     opened: OpenSteps,
 ) -> int:
     """Scaled so that inside times outside is a posterior. Fills `opened` from its end, and says how far."""
@@ -218,14 +225,18 @@ def _outside(
             _prepare(chart, grammar, gates, width, start)
             for symbol in range(lowest, symbols):
                 store(below, symbol * LANES, spread(0))
+            likely = 0
             for step in range(len(steps)):
                 if steps[step, 1] >= lowest:
                     share = load(gate, step * LANES) * load(outer, row[steps[step, 0]] + cell)
                     add_to(below, steps[step, 1] * LANES, share)
-                    store(posteriors, step * LANES, share * load(lower, row[steps[step, 1]] + cell))
+                    posterior = share * load(lower, row[steps[step, 1]] + cell)
+                    store(posteriors, step * LANES, posterior)
+                    likely_steps[likely] = step
+                    likely += greatest(posterior) > threshold
             for lane in range(min(LANES, words - width + 1 - start) - 1, -1, -1):
-                for step in range(len(steps)):
-                    if posteriors[step * LANES + lane] > threshold and steps[step, 1] >= lowest and room > 0:
+                for step in likely_steps[:likely]:
+                    if posteriors[step * LANES + lane] > threshold and room > 0:
                         room -= 1
                         places[room, 0], places[room, 1], places[room, 2] = (
                             start + lane,
@@ -248,6 +259,7 @@ def _outside(
                 )
             for at in range(0, _slot(tags, symbols, width, 0), LANES):
                 store(to_left, at, spread(0))
+            for at in range(0, _slot(tags, (tags + symbols) // 2, width, 0), LANES):
                 store(to_right, at, spread(0))
             for pair in range(len(pairs)):
                 left_at = _slot(tags, pairs[pair, 0], width, 1)
@@ -263,7 +275,7 @@ def _outside(
                     share = load(to_left, at + split * LANES) * load(factors, split * LANES)
                     add_to(outer, row[symbol] + level[split] + start, share)
                 at = _slot(tags, symbol, width, width - 1)
-                for split in range(width - 1 if symbol < tags else 1, width):
+                for split in range(_first_right(tags, symbols, symbol, width), width):
                     add_to(
                         outer,
                         row[symbol] + level[width - split] + start + split,
@@ -325,7 +337,9 @@ def open_steps(
     # The posteriors of a sentence's steps add up to the number of spans in a tree.
     room = int(min(cells * steps, 2 * words / max(threshold, 1e-30))) + 1
     opened = OpenSteps(np.empty((room, 3), np.int32), *np.empty((2, room), np.float32))
-    first = _outside(chart, _Scratch(*scratch), grammar, gates, threshold, outer, opened)
+    first = _outside(
+        chart, _Scratch(*scratch), grammar, gates, threshold, outer, np.empty(steps, np.uint32), opened
+    )
     return OpenSteps(*(column[first:].copy() for column in opened))
 
 

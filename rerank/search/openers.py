@@ -60,7 +60,7 @@ class ChartOpener:
     grammar: ChartGrammar
     joins: Joins
     widenings: ClassVar[Widenings] = (0, math.inf), (4, math.inf), (12, math.inf), (60, SHORT_SENTENCE)
-    words_at_once: ClassVar[float] = 120
+    words_at_once: ClassVar[float] = 250
 
     @classmethod
     def of(cls, backbone: Backbone, margins: Margins, rule_probabilities: np.ndarray) -> "ChartOpener":

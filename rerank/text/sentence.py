@@ -1,6 +1,7 @@
 """A sentence as the user wrote it."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import repeat
@@ -56,8 +57,8 @@ class Sentence:
     def between(self, start: int, end: int) -> str:
         """The text between two offsets."""
         if self.text is None:
-            inside = [place for place, span in enumerate(self.offsets) if start <= span[0] and span[1] <= end]
-            return Sentence([self.tokens[k] for k in inside], [self.offsets[k] for k in inside]).typed
+            first, last = bisect_left(self.offsets, (start,)), bisect_left(self.offsets, (end,))
+            return Sentence(self.tokens[first:last], self.offsets[first:last]).typed
         return self.text[start - self.offsets[0][0] : end - self.offsets[0][0]]
 
     @property

@@ -12,6 +12,7 @@ import numpy as np
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.features.extraction import FeatureFunction
+from rerank.formats.conllu import read_conllu
 from rerank.formats.lists import read_lists
 from rerank.formats.model_file import check_model_output
 from rerank.formats.model_names import model_path
@@ -24,6 +25,7 @@ from rerank.presets import DEFAULT_PRESET, PRESETS, Preset
 from rerank.scoring.pairing import pair_lists
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
+from rerank.training.annotators import with_dependencies, with_function_tags
 from rerank.training.assembly import Assembly
 from rerank.training.card import training_card
 from rerank.training.checkpoints import checkpoints_beside, fingerprint
@@ -50,6 +52,7 @@ def train(
     tree_model: bool = False,
     unlabelled: Text | None = None,
     teacher: Parser | PathLike | None = None,
+    dependencies: PathLike | None = None,
     seed: int = 0,
     learner: str = "lbfgs",
     epochs: int | None = None,
@@ -62,6 +65,7 @@ def train(
     """Train on `nltk.Tree`s or treebank paths. Without `dev`, a tenth of the trees is held out for tuning.
 
     The first stage also learns from `unlabelled` text, as parsed by `teacher` or else by the new parser.
+    Function tags are learned if the trees have any, and `dependencies` from a file in CoNLL-U.
     With `output`, the model is saved there, and an interrupted run goes on from its last finished step.
     """
     parts, jobs = _parts(preset, encoder, tree_model), job_count(jobs)
@@ -78,6 +82,7 @@ def train(
         check_model_output(
             output, [] if teacher is None or isinstance(teacher, Parser) else [model_path(teacher)]
         )
+    arcs = None if dependencies is None else read_conllu(dependencies)
     tokeniser, training, tuning = _treebank(trees, dev)
     if teacher is not None:
         teacher = teacher if isinstance(teacher, Parser) else load(teacher)
@@ -93,6 +98,8 @@ def train(
         steps = Steps(plan, tuning, checkpoints, executor, jobs, progress)
         assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
         parser = assembly.self_trained(text, teacher) if text else assembly.parser()
+        parser = with_function_tags(parser, training, seed)
+        parser = with_dependencies(parser, arcs, jobs, seed) if arcs else parser
         if output is not None:
             parser.save(output)
     return parser
@@ -133,7 +140,7 @@ def train_on_lists(
     card = {"preset": "reranker alone"} | training_card(
         reranker, learner, seed, [tree for tree, _ in training], tuning
     )
-    return Parser(Tokeniser(), None, reranker, card)
+    return with_function_tags(Parser(Tokeniser(), None, reranker, card), [tree for tree, _ in training], seed)
 
 
 def _parts(preset: str, encoder: PathLike | None, tree_model: bool) -> Preset:

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from rerank.base.batching import bounds_of, owners_of
-from rerank.trees.flat import FlatTree, NBest, join_trees, trees_at
+from rerank.trees.flat import FlatTree, Labelled, NBest, join_trees, trees_at
 from rerank.trees.heads import Heads, find_heads
 
 
@@ -26,14 +26,9 @@ class ListBatch:
         """The scores are those that the first part has."""
         if len(parts) == 1 and isinstance(parts[0], ListBatch):
             return parts[0]
-        if all(part.names is parts[0].names for part in parts):
-            names, nodes = parts[0].names, np.concatenate([part.nodes for part in parts])
-        else:
-            names, nodes, _ = join_trees(parts)
         return cls(
             [words for part in parts for words in part.sentences],
-            names,
-            nodes,
+            *_names_and_nodes(parts),
             _joined([part.bounds for part in parts]),
             _joined([part.first_candidate for part in parts]),
             {name: np.concatenate([part.scores[name] for part in parts]) for name in parts[0].scores},
@@ -42,7 +37,8 @@ class ListBatch:
     @classmethod
     def of_trees(cls, trees: Sequence[FlatTree]) -> "ListBatch":
         """A list for each."""
-        return cls([tree.words for tree in trees], *join_trees(trees), bounds_of([1] * len(trees)), {})
+        bounds, first_candidate = bounds_of(len(tree.nodes) for tree in trees), bounds_of([1] * len(trees))
+        return cls([tree.words for tree in trees], *_names_and_nodes(trees), bounds, first_candidate, {})
 
     @cached_property
     def words(self) -> list[str]:
@@ -95,6 +91,12 @@ def each_list(lists: Lists) -> Iterator[NBest]:
 def heads_of(lists: Lists) -> Heads:
     """A batch keeps them for the next scorer. A list does not, since training holds thousands."""
     return find_heads(lists) if isinstance(lists, NBest) else lists.heads
+
+
+def _names_and_nodes(parts: Sequence[Labelled]) -> tuple[tuple[str, ...], np.ndarray]:
+    if all(part.names is parts[0].names for part in parts):  # as one model's are
+        return parts[0].names, np.concatenate([part.nodes for part in parts])
+    return join_trees(parts)[:2]
 
 
 def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Cleaning: no function tags, indices, empty elements, markup or emptied phrases, and TOP at the root."""
+"""Cleaning: no indices, empty elements, markup or emptied phrases; function tags aside; TOP at the root."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from rerank.base.kernels import kernel
-from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START, tag_mask
+from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START, Functions, tag_mask
 from rerank.trees.scanner import TreeBatch
 
 ROOT_LABELS = frozenset({ROOT_LABEL, "ROOT", "S1", "VROOT"})
@@ -22,8 +22,11 @@ def clean(batch: TreeBatch) -> TreeBatch:
     if "CODE" in batch.names or '"' in batch.names:
         batch = _with_penn_punctuation(batch)
     names, renaming = _renaming(batch.names)
-    arrays = _clean(batch.nodes, batch.bounds, batch.word_ids, batch.word_bounds, renaming)
-    return TreeBatch(names, batch.vocabulary, *arrays)
+    *arrays, sources = _clean(batch.nodes, batch.bounds, batch.word_ids, batch.word_bounds, renaming)
+    functions = np.fromiter([*map(_functions_in, batch.names), ()], object)
+    used = np.flatnonzero(np.bincount(sources[sources >= 0]))
+    cleaned = TreeBatch(names, batch.vocabulary, *arrays)
+    return replace(cleaned, functions=functions[sources]) if any(functions[used]) else cleaned
 
 
 def _with_penn_punctuation(batch: TreeBatch) -> TreeBatch:
@@ -55,6 +58,12 @@ def _clean_label(label: str) -> tuple[str, str]:
     return phrase, "" if label in DROPPED_TAGS else indexed[1] if indexed else label
 
 
+@lru_cache(maxsize=4096)
+def _functions_in(label: str) -> Functions:
+    parts = () if label.startswith("-") else re.split("[-=]", label[1:])[1:]
+    return tuple(dict.fromkeys(part for part in parts if part and not part.isdigit()))
+
+
 def _renaming(labels: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
     number = {"": -1, ROOT_LABEL: 0}
     rows: list[int] = []
@@ -69,8 +78,12 @@ def _renaming(labels: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
 def _clean(
     nodes: np.ndarray, bounds: np.ndarray, word_ids: np.ndarray, word_bounds: np.ndarray, renaming: np.ndarray
 ) -> tuple:
-    """renaming: int32 (labels, 3), a label's new number as a phrase and as a tag, or -1 to drop it."""
+    """renaming: int32 (labels, 3), a label's new number as a phrase and as a tag, or -1 to drop it.
+
+    Returns the arrays of a `TreeBatch`, and each phrase's old label, or -1.
+    """
     out = np.empty((len(nodes) + len(bounds), 4), np.int32)
+    sources = np.full(len(out), -1, np.int32)
     out_ids = np.empty(len(word_ids), np.int32)
     out_bounds = np.zeros(len(bounds), np.int32)
     out_word_bounds = np.zeros(len(bounds), np.int32)
@@ -100,10 +113,10 @@ def _clean(
             if not is_tag and (wraps_all or renaming[label, _AS_PHRASE] < 0):
                 new_row[row] = parent
                 continue
-            new_row[row] = rows - root
+            new_row[row], sources[rows] = rows - root, -1 if is_tag else label
             out[rows, LABEL] = renaming[label, _AS_TAG if is_tag else _AS_PHRASE]
             out[rows, START], out[rows, END], out[rows, PARENT] = start, end, parent
             rows += 1
         words += length
         out_bounds[tree + 1], out_word_bounds[tree + 1] = rows, words
-    return out[:rows], out_bounds, out_ids[:words], out_word_bounds
+    return out[:rows], out_bounds, out_ids[:words], out_word_bounds, sources[:rows]

@@ -17,6 +17,7 @@ PARENT = 3  # row of the parent, counted from the tree's own root; -1 for the ro
 
 ROOT_LABEL = "TOP"
 FOREIGN = "foreign"  # the column of a list that holds another parser's own score
+Functions = tuple[str, ...]  # a phrase's function tags, such as ("LOC", "PRD")
 
 
 def tag_mask(nodes: np.ndarray) -> np.ndarray:
@@ -43,6 +44,29 @@ class FlatTree:
     words: Sequence[str]
     names: tuple[str, ...]  # may hold labels that this tree does not use, and the same label twice
     nodes: np.ndarray  # int32 (nodes, 4)
+    functions: Sequence[Functions] | None = None  # of each node, if the tree came with any
+
+    @property
+    def node_functions(self) -> list[Functions]:
+        return [()] * len(self.nodes) if self.functions is None else list(self.functions)
+
+    def subtree(self, row: int) -> "FlatTree":
+        start, end = self.nodes[row, START : END + 1].tolist()
+        nodes = self.nodes[row : row + np.searchsorted(self.nodes[row:, START], end)] - (0, start, start, row)
+        nodes[0, PARENT] = -1
+        return FlatTree(self.words[start:end], self.names, nodes.astype(np.int32))
+
+    def relabelled(self, functions: Sequence[Functions] | None = None, root: str = ROOT_LABEL) -> "FlatTree":
+        """With these function tags in its labels, as in NP-SBJ, and this label at its root."""
+        if functions is None and root == ROOT_LABEL:
+            return self
+        names, nodes = [*self.names, root], self.nodes.copy()
+        nodes[0, LABEL] = len(self.names)
+        for row, tags in enumerate(() if functions is None else functions):
+            if tags:
+                names.append("-".join((names[nodes[row, LABEL]], *tags)))
+                nodes[row, LABEL] = len(names) - 1
+        return FlatTree(self.words, tuple(names), nodes)
 
     @property
     def tags(self) -> list[str]:

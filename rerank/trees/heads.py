@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rerank.base.kernels import in_place
-from rerank.trees.flat import LABEL, PARENT, START, FlatTree, Labelled
+from rerank.trees.flat import LABEL, PARENT, START, Labelled
 
 SYNTACTIC, SEMANTIC = 0, 1
 
@@ -112,12 +112,3 @@ def find_heads(trees: Labelled) -> Heads:
     child, word = np.full((2, 2, len(trees.nodes)), -1, np.int32)
     _find_heads(trees.nodes, head_claims(trees.names), child, word)
     return Heads(child, word)
-
-
-def dependencies(tree: FlatTree) -> np.ndarray:
-    """int32 (words,): the position of each word's governor by semantic heads, and -1 for the root's head."""
-    word = find_heads(tree).word[SEMANTIC]
-    dependent, governor = word[1:], word[tree.nodes[1:, PARENT]]
-    governors = np.full(len(tree.words), -1, np.int32)
-    governors[dependent[dependent != governor]] = governor[dependent != governor]
-    return governors

@@ -1,6 +1,7 @@
 """The bracket scanner behind every reader: UTF-8 bytes in, flat arrays out, labels and words as written."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,14 +31,20 @@ class TreeBatch:
     bounds: np.ndarray  # int32 (trees + 1,)
     word_ids: np.ndarray  # int32 (words,): index into `vocabulary`
     word_bounds: np.ndarray  # int32 (trees + 1,)
+    functions: Any = None  # an array of each node's function tags, once cleaning has found any
 
     def trees(self) -> list[FlatTree | None]:
         words = np.array(self.vocabulary, dtype=object)[self.word_ids].tolist()
         rows, ends = self.bounds.tolist(), self.word_bounds.tolist()
         return [
-            FlatTree(words[start:end], self.names, self.nodes[first:last]) if last > first else None
+            FlatTree(words[start:end], self.names, self.nodes[first:last], self._functions(first, last))
+            if last > first
+            else None
             for first, last, start, end in zip(rows, rows[1:], ends, ends[1:], strict=False)
         ]
+
+    def _functions(self, first: int, last: int) -> Any:
+        return None if self.functions is None else self.functions[first:last]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -79,26 +79,29 @@ class TreeFile:
         self.lines = 0
 
     def __iter__(self) -> Iterator[Entry]:
-        data, line, size, ends_line = b"", 1, 0, True  # `data` is unread, and starts on `line`
         with open_text(self.path) as stream:
-            while True:
-                text = stream.read(_BLOCK_SIZE)
-                size += len(text)
-                if size > MAX_FILE_SIZE:
-                    raise InputError(f"{self.name}: more than {MAX_FILE_SIZE:,} characters; split the file")
-                try:
-                    data += text.encode()
-                except UnicodeEncodeError as error:
-                    line += data.count(b"\n") + text.count("\n", 0, error.start)
-                    raise InputError(f"{self.name}:{line}: {NOT_UTF8}") from None
-                is_last = len(text) < _BLOCK_SIZE
-                entries, used = self._read_block(data, line, is_last)
-                yield from entries
-                data, line = data[used:], entries[-1].last_line if entries else line
-                ends_line = text.endswith("\n") if text else ends_line
-                if is_last:
-                    self.lines = line + data.count(b"\n") - ends_line
-                    return
+            yield from self.entries(stream)
+
+    def entries(self, stream: TextIO) -> Iterator[Entry]:
+        data, line, size, ends_line = b"", 1, 0, True  # `data` is unread, and starts on `line`
+        while True:
+            text = stream.read(_BLOCK_SIZE)
+            size += len(text)
+            if size > MAX_FILE_SIZE:
+                raise InputError(f"{self.name}: more than {MAX_FILE_SIZE:,} characters; split the file")
+            try:
+                data += text.encode()
+            except UnicodeEncodeError as error:
+                line += data.count(b"\n") + text.count("\n", 0, error.start)
+                raise InputError(f"{self.name}:{line}: {NOT_UTF8}") from None
+            is_last = len(text) < _BLOCK_SIZE
+            entries, used = self._read_block(data, line, is_last)
+            yield from entries
+            data, line = data[used:], entries[-1].last_line if entries else line
+            ends_line = text.endswith("\n") if text else ends_line
+            if is_last:
+                self.lines = line + data.count(b"\n") - ends_line
+                return
 
     def _read_block(self, data: bytes, line: int, is_last: bool) -> tuple[list[Entry], int]:
         """The complete trees in `data`, and the end of the last."""

@@ -1,8 +1,11 @@
 """Trees that agree with a dependency treebank."""
 
+from dataclasses import replace
+
 import pytest
 
-from rerank.grammars.dependency_trees import agreeing_trees, disagreements, read_conllu
+from rerank.formats.conllu import read_conllu
+from rerank.grammars.dependency_trees import agreeing_trees, disagreements
 from rerank.trees.brackets import read_tree, write_tree
 
 HIGH = "(TOP (S (NP (PRP I)) (VP (VBD ate) (NP (NN pizza)) (PP (IN with) (NP (NN cheese)))) (. .)))"
@@ -19,4 +22,4 @@ def test_the_gold_arcs_choose_the_attachment(parser, tmp_path, governor, right, 
     (gold,) = read_conllu(tmp_path / "gold")
     assert [disagreements(read_tree(tree), gold) for tree in (right, wrong)] == [0, 1]
     assert list(map(write_tree, agreeing_trees(parser, [gold]))) == [right]
-    assert list(agreeing_trees(parser, [gold._replace(governors=[4, -1, 1, 0, 2, 1])])) == []
+    assert list(agreeing_trees(parser, [replace(gold, governors=[4, -1, 1, 0, 2, 1])])) == []

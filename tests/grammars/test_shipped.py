@@ -6,7 +6,8 @@ import pytest
 from toy_parsers import brackets
 
 import rerank
-from rerank.formats.model_names import SHIPPED
+from rerank.formats.model_file import read_model
+from rerank.formats.model_names import SHIPPED, model_path
 from rerank.trees.interop import load_trees
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
@@ -14,9 +15,9 @@ GRAMMARS = Path(__file__).parents[2] / "grammars"
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_size_and_card(name):
-    card = rerank.load(name).card
+    card = read_model(model_path(name))["card"]
     assert (GRAMMARS / f"{name}.model").stat().st_size < 15_000_000
-    assert (card["name"], card["preset"]) == (name, "neural")
+    assert (card["name"], card["preset"]) == (name, "transformer" if name == "english-large" else "neural")
     assert f"{card['dev F1']['reranked']:.2f}" in (GRAMMARS / f"{name}.md").read_text("utf-8")
 
 
@@ -79,3 +80,16 @@ def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
 def test_a_released_model_understands_informal_tokens():
     tags = dict(rerank.load().parse("im sure thats fallin' to -12 now.").tree.pos())
     assert [tags[word] for word in ("i", "m", "s", "fallin'", "-12")] == ["PRP", "VBP", "VBZ", "VBG", "CD"]
+
+
+def test_accuracy_of_english_large_where_its_encoder_is_at_hand(shared, monkeypatch):
+    pytest.importorskip("huggingface_hub")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    try:
+        parser = rerank.load("english-large")
+    except rerank.InputError as error:
+        if "could not be downloaded" not in str(error):
+            raise
+        pytest.skip("the tests download nothing; parse with english-large once to fetch its encoder")
+    gold = load_trees(shared / "treebanks/masc-more/dev.mrg")[::10]
+    assert rerank.evaluate(gold, parser.parse_many([tree.words for tree in gold]), ["NML"]).f1 > 90

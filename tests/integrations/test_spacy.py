@@ -21,7 +21,7 @@ def nlp(model_path):
 
 def parses(doc):
     return [
-        (sentence._.parse_string, [(span.label_, span.text) for span in sentence._.constituents])
+        (sentence._.parse_string, [(span._.labels, span.text) for span in sentence._.constituents])
         for sentence in doc.sents
     ]
 
@@ -38,14 +38,48 @@ def test_trees_and_spans(model_path, before):
     assert [token.text for token in doc] == [token.text for token in nlp.tokenizer(text)]
     first, second = list(doc.sents)[:2]
     assert first._.tree.leaves() == ["I", "ate", "pizza", "-LRB-", "with", "cheese", "-RRB-", "."]
-    assert Tree.fromstring(second._.parse_string) == second._.tree
+    assert Tree.fromstring(f"(TOP {second._.parse_string})") == second._.tree
     phrases = [phrase for phrase in second._.tree.subtrees() if phrase.height() > 2][1:]
-    spans = [(span.label_, [token.text for token in span]) for span in second._.constituents]
-    assert spans == [(phrase.label(), phrase.leaves()) for phrase in phrases]
+    spans = [(label, span.text.split()[-1][-1]) for span in second._.constituents for label in span._.labels]
+    assert spans == [(phrase.label(), phrase.leaves()[-1][-1]) for phrase in phrases]
+    assert (doc[0]._.labels, doc[0]._.parse_string, doc[3]._.parent.text[:3]) == ((), "", "ate")
     assert len(doc.spans["constituents"].attrs["scores"]) == len(doc.spans["constituents"])
     assert [len(nlp(blank).spans["constituents"]) for blank in ("", " \n")] == [0, 0]
-    with pytest.raises(ValueError, match="not a sentence"):
+    with pytest.raises(ValueError, match="not a constituent"):
         _ = doc[1:3]._.tree
+
+
+def test_the_attributes_mean_what_they_do_in_benepar(nlp):
+    doc = nlp("We ate. Kim saw the gate.")
+    sentence = list(doc.sents)[1]
+    assert sentence._.parse_string == "(S (NP (NNP Kim)) (VP (VBD saw) (NP (DT the) (NN gate))) (. .))"
+    assert (sentence._.labels, sentence._.parent) == (("S",), None)
+    texts = ["Kim saw the gate.", "Kim", "saw the gate", "saw", "the gate", "the", "gate", "."]
+    assert [span.text for span in sentence._.constituents] == texts
+    assert list(sentence._.children) == [doc[3:4], doc[4:7], doc[7:8]]
+    assert all(child._.parent == span for span in sentence._.constituents for child in span._.children)
+    assert (doc[3]._.labels, doc[3]._.parse_string, doc[3]._.parent) == (("NP",), "(NP (NNP Kim))", sentence)
+    assert (doc[5]._.labels, doc[5]._.parse_string, doc[5]._.parent) == ((), "(DT the)", doc[5:7])
+    assert doc[5:7]._.tree == Tree.fromstring("(NP (DT the) (NN gate))") and not list(doc[5:6]._.children)
+    with pytest.raises(ValueError, match="not a constituent"):
+        _ = doc[:]._.labels
+
+
+def test_tags_and_dependencies_are_filled_unless_something_else_has(annotated_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rerank", config={"model": str(annotated_path)})
+    doc, _ = nlp.pipe(["\n We ate.\n\nKim saw  the gate.", ""])
+    assert [sentence.root.text for sentence in doc.sents] == ["ate", "saw"]
+    gate = doc[-2]
+    assert (gate.tag_, gate.pos_, gate.dep_, gate.head.text, gate.head.dep_) == (
+        "NN",
+        "NOUN",
+        "obj",
+        "saw",
+        "ROOT",
+    )
+    tagged = nlp(Doc(nlp.vocab, ["We", "ate"], tags=["A", "B"], heads=[0, 0], deps=["ROOT", "theirs"]))
+    assert [(token.tag_, token.dep_) for token in tagged] == [("A", "ROOT"), ("B", "theirs")]
 
 
 def test_a_parse_stays_with_its_sentence(nlp):
@@ -72,7 +106,7 @@ def test_a_parse_that_no_longer_fits_is_absent_with_the_true_reason(nlp):
     first, second, _ = doc.sents
     with pytest.raises(ValueError, match="tokens have changed"):
         _ = first._.tree
-    assert [(span.label_, span.text) for span in second._.constituents] == expected[1][1]
+    assert [(span._.labels, span.text) for span in second._.constituents] == expected[1][1]
     with pytest.raises(ValueError, match="was not parsed, or its boundaries have changed"):
         parses(Doc.from_docs([nlp(TEXT), nlp.make_doc("Go")]))
     assert "pizza_with" in parses(nlp(doc))[0][0]
@@ -103,13 +137,13 @@ def test_benepar_imports_and_keeps_its_own_documents(tmp_path, model_path):
     other = spacy.blank("en")
     print(spacy.tokens.Span.get_extension("parse_string")[2].__module__.split(".")[0])
     nlp.add_pipe("rerank", config={"model": sys.argv[1]})
-    print(nlp("I ate.")[:]._.parse_string[:4])
+    print(nlp("I ate.")[:]._.parse_string[:2])
     try:
         other("I ate.")[:]._.parse_string
     except Exception as error:
         print("BeneparComponent" in str(error))
 """
-    assert run_program(tmp_path, body, model_path).split() == ["benepar", "(TOP", "True"]
+    assert run_program(tmp_path, body, model_path).split() == ["benepar", "(S", "True"]
 
 
 def test_run_on_prose_is_cut_by_spacys_count_of_tokens_and_a_flat_tree_is_reported(nlp, monkeypatch):

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rerank.annotation.annotator import Annotator
 from rerank.learn.labels import LabelEncoder
 from rerank.trees.brackets import read_tree
-from rerank.trees.heads import dependencies
 
 ROOT = Path(__file__).parents[2]
 
@@ -63,7 +63,7 @@ def test_the_oracle_rebuilds_the_gold_dependencies():
         for _, action in example["decisions"]([tree]):
             assert action in state.legal()
             state.apply(action)
-        assert state.governors == dependencies(tree).tolist()
+        assert state.governors == Annotator().dependencies([tree])[0].governors
 
 
 def test_the_dependency_parser_learns_a_made_up_language(tmp_path):

@@ -75,7 +75,10 @@ def test_json():
         (HIGH, 0.25),
     ]
     doubtful = [phrase for phrase in record["constituents"] if phrase["confidence"] < 1]
-    assert doubtful == [{"label": "NP", "start": 2, "end": 5, "offsets": [6, 23], "confidence": 0.75}]
+    assert doubtful == [
+        {"label": "NP", "start": 2, "end": 5, "offsets": [6, 23], "confidence": 0.75}
+        | {"text": "pizza with cheese", "head": 2, "parent": 2, "functions": []}
+    ]
     assert (empty["status"], empty["tokens"], empty["parses"]) == ("empty", [], [])
 
 

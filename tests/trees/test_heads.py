@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from rerank.annotation.annotator import Annotator
 from rerank.trees.brackets import read_tree
 from rerank.trees.flat import NBest
-from rerank.trees.heads import SEMANTIC, SYNTACTIC, dependencies, find_heads
+from rerank.trees.heads import SEMANTIC, SYNTACTIC, find_heads
 
 
 @pytest.mark.parametrize(
@@ -28,8 +29,8 @@ def test_head_words(phrase, syntactic, semantic):
 
 def test_dependencies_follow_semantic_heads():
     tree = read_tree("(TOP (S (NP (DT The) (NN dog)) (VP (VBZ has) (VP (VBN run) (ADVP (RB off)))) (. .)))")
-    assert dependencies(tree).tolist() == [1, 3, 3, -1, 3, 3]
-    assert dependencies(read_tree("(TOP (UH Oh))")).tolist() == [-1]
+    assert Annotator().dependencies([tree])[0].governors == [1, 3, 3, -1, 3, 3]
+    assert Annotator().dependencies([read_tree("(TOP (UH Oh))")])[0].governors == [-1]
 
 
 def test_a_list_gives_each_candidate_its_own_heads():

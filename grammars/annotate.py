@@ -1,0 +1,34 @@
+"""Teaches a shipped model its function tags and dependencies. Its trees stay as they are."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import rerank
+from rerank.formats.conllu import read_conllu
+from rerank.grammars.sources import CRAFT, EWT, MASC, Sources
+from rerank.training.annotators import with_dependencies, with_function_tags
+
+
+def annotated(parser: rerank.Parser, sources: Sources, jobs: int | None) -> rerank.Parser:
+    is_english = parser.card["name"].startswith("english")
+    parser = with_function_tags(
+        parser, sources.with_function_tags() if is_english else sources.craft("train")
+    )
+    parser = with_dependencies(parser, read_conllu(sources.treebanks / "ewt/train.conllu.gz"), jobs)
+    credits = {"function tags learned from": MASC if is_english else CRAFT, "dependencies learned from": EWT}
+    return replace(parser, card=parser.card | credits)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("model", help="a model file or a shipped name")
+    Sources.add_arguments(options)
+    options.add_argument("-j", "--jobs", type=int, help="cores to use (default: all)")
+    args = options.parse_args()
+    parser = annotated(rerank.load(args.model), Sources(args.treebanks, args.corpora, args.work), args.jobs)
+    parser.save(Path(args.work, f"{parser.card['name']}.model"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What is added to a finished tree: function tags and dependencies. Neither changes its brackets."""

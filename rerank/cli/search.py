@@ -1,0 +1,66 @@
+"""`rerank search`."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from rerank.base.outputs import check_output
+from rerank.cli import options
+from rerank.cli.streams import TextInput, open_output
+
+if TYPE_CHECKING:
+    from rerank.result import Result
+    from rerank.text.sentence import Sentence
+    from rerank.trees.flat import FlatTree
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pattern", metavar="PATTERN", help="a TGrep2 pattern, such as 'NP < PP'")
+    options.add_text_input(parser, trees=True)
+    parser.add_argument("--format", choices=("text", "json", "csv"), default="text", help="(default: text)")
+    parser.add_argument("--count", action="store_true", help="print only the number of hits in each file")
+    options.add_labels(parser)
+    options.add_output_file(parser)
+    options.add_jobs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from rerank.cli.printing import Printing
+    from rerank.output.hits import Counting, Search
+    from rerank.output.records import Selection
+    from rerank.parser import Parser
+    from rerank.trees.patterns import compiled
+    from rerank.trees.treebank import treebank_files
+
+    compiled(args.pattern)
+    search, show = Search(args.pattern, args.format), Selection(functions=args.functions, root=args.root)
+    writer = Counting(search) if args.count else search.writer
+    if args.input == "trees":
+        paths = [os.fspath(file) for path in args.files or ["-"] for file in treebank_files(path)]
+        check_output(args.output, paths)
+        with open_output(args.output) as output:
+            Printing(writer, show, output, args.jobs).run(_as_results, None, _trees(paths))
+        return 0
+    text = TextInput(args, args.output, marks_empty_files=True)
+    with open_output(args.output) as output:
+        Printing(writer, show, output, args.jobs).run(partial(Parser.parse_batch, n=1), text.parser, text)
+    return text.exit_status()
+
+
+def _trees(paths: list[str]) -> Iterator[list[tuple["Sentence", "FlatTree | None"]]]:
+    from rerank.formats.parsed_trees import read_parsed
+    from rerank.parallel.batches import in_batches
+    from rerank.text.sentence import Sentence
+
+    for path in paths:
+        batches = in_batches(read_parsed(path), False)
+        yield next(batches, [(Sentence([], []).placed(path, 1), None)])  # an empty file has a count too
+        yield from batches
+
+
+def _as_results(_: Any, batch: list[tuple["Sentence", "FlatTree | None"]]) -> list["Result"]:
+    from rerank.result import Result
+
+    return [Result.of_tree(sentence, tree) if tree else Result(sentence, "empty") for sentence, tree in batch]

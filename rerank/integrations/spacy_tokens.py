@@ -1,0 +1,44 @@
+"""Gives a document's tokens their tags and dependencies, unless something else has."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from spacy.parts_of_speech import IDS
+from spacy.tokens import Doc, Span
+
+if TYPE_CHECKING:
+    from rerank.result import Result
+
+_FILLED = "rerank filled"  # a key of the user data, so that a second run renews what the first gave
+
+
+def fill_tokens(doc: Doc, parsed: list[tuple[Span, "Result"]], may_tag: bool, may_attach: bool) -> None:
+    wanted = ["TAG", "POS"] * may_tag + ["DEP"] * may_attach
+    names = [
+        name for name in wanted if name in doc.user_data.get(_FILLED, ()) or not doc.has_annotation(name)
+    ]
+    if not (names and parsed):
+        return
+    doc.user_data[_FILLED] = names
+    rows = [row for sentence, result in parsed for row in _rows(sentence, result)]
+    columns = dict(zip(("TAG", "POS", "DEP", "HEAD"), zip(*rows, strict=True), strict=True))
+    values = {name: list(map(doc.vocab.strings.add, columns[name])) for name in names}
+    if "DEP" in names:
+        values["HEAD"] = [offset % 2**64 for offset in columns["HEAD"]]
+    table: Any = np.array(list(values.values()), np.uint64).T.copy()
+    doc.from_array(list(values), table)
+
+
+def _rows(sentence: Span, result: "Result") -> list[tuple[str, str, str, int]]:
+    """Each token's tag, universal tag, relation, and distance to its head. A space hangs on a neighbour."""
+    places = [token.i for token in sentence if not token.is_space]
+    universal = [tag if tag in IDS else "" for tag in result.universal_tags] or [""] * len(places)
+    words = dict(zip(places, zip(result.tags, universal, result.dependencies, strict=True), strict=True))
+    rows, neighbour = [], (places or [sentence.start])[0]
+    for place in range(sentence.start, sentence.end):
+        if place in words:
+            (tag, kind, (head, relation)), neighbour = words[place], place
+            rows.append((tag, kind, *(("ROOT", 0) if head is None else (relation, places[head] - place))))
+        else:
+            rows.append(("_SP", "SPACE", "ROOT" if neighbour == place else "dep", neighbour - place))
+    return rows
