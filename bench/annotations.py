@@ -8,7 +8,7 @@ from measuring import print_table
 import rerank
 from rerank.formats.conllu import read_conllu
 from rerank.text.sentence import Sentence
-from rerank.trees.interop import load_trees
+from rerank.treebanks.sources import load_trees
 
 options = argparse.ArgumentParser(description=__doc__)
 options.add_argument("model")

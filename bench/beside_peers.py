@@ -7,7 +7,7 @@ import os
 from measuring import print_table, run
 from parsers import HERE, RERANK, lines, time_once
 
-from rerank.trees.interop import load_trees
+from rerank.treebanks.sources import load_trees
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import rerank
 from rerank.grammars.english_trees import english_trees
 from rerank.neural.training.runs import Run, fetch_encoder, train_network
 from rerank.text.spelling import spell
-from rerank.trees.interop import load_trees
+from rerank.treebanks.sources import load_trees
 
 
 def trial(name: str, args: argparse.Namespace) -> list:

@@ -19,9 +19,9 @@ from rerank.grammar.lexicon import Lexicon
 from rerank.presets import PRESETS
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.search.first_stage import FirstStage
-from rerank.training.entry import spelled
 from rerank.training.grammars import Plan, first_stage_f1
-from rerank.trees.interop import load_trees
+from rerank.training.treebank import spelled
+from rerank.treebanks.sources import load_trees
 
 PASSES = {
     "look_up": "lexicon",

@@ -23,8 +23,9 @@ from rerank.presets import PRESETS
 from rerank.scoring.brackets import candidate_counts, f1, label_set
 from rerank.scoring.significance import paired_bootstrap
 from rerank.text.spelling import leaf, spell
+from rerank.treebanks.sources import load_trees
 from rerank.trees.flat import NBest
-from rerank.trees.interop import load_trees, to_nltk
+from rerank.trees.interop import to_nltk
 
 HERE = Path(__file__).parent
 RERANK = [sys.executable, "-m", "rerank"]

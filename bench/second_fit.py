@@ -13,10 +13,10 @@ import rerank
 from rerank.learn.loglinear import fit_loglinear
 from rerank.scoring.brackets import candidate_counts, f1
 from rerank.scoring.significance import paired_bootstrap
-from rerank.training.entry import spelled
 from rerank.training.reranker import Task, dense_rows
+from rerank.training.treebank import spelled
+from rerank.treebanks.sources import load_trees
 from rerank.trees.flat import NBest
-from rerank.trees.interop import load_trees
 
 parser, dev = rerank.load(sys.argv[1]), list(map(spelled, load_trees(sys.argv[2])))
 stage, scorers = parser.proposer.first_stage, {scorer.key: scorer for scorer in parser.proposer.scorers}

@@ -17,7 +17,7 @@ import nltk
 import rerank
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
-from rerank.trees.treebank import read_treebank
+from rerank.treebanks.reading import read_treebank
 
 Sentences = list[list[str]]
 

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
+from rerank.treebanks.reading import read_treebank
 from rerank.trees.brackets import write_tree
-from rerank.trees.treebank import read_treebank
 
 FILES = {"train": range(1, 140), "dev": range(140, 160), "test": range(160, 200)}
 MAX_WORDS = 100

@@ -14,9 +14,9 @@ import numpy as np
 from rerank.annotation.annotator import Annotator
 from rerank.learn.labels import LabelEncoder
 from rerank.learn.linear import fit_tuned
+from rerank.treebanks.reading import read_treebank
 from rerank.trees.flat import FlatTree
-from rerank.trees.heads import PUNCTUATION_TAGS
-from rerank.trees.treebank import read_treebank
+from rerank.trees.scheme import PENN
 
 ACTIONS = SHIFT, LEFT, RIGHT = range(3)  # LEFT hangs the stack's second word on its top; RIGHT the reverse
 NOTHING = -1  # as a position, it finds the padding at the end of `words` and `tags`
@@ -98,7 +98,7 @@ def parse(trees: list[FlatTree], encoder: LabelEncoder, weights: np.ndarray) -> 
 def attachment_score(trees: list[FlatTree], parses: list[list[int]]) -> float:
     """The percentage of words, punctuation aside, that have the right governor."""
     right = np.concatenate([governors_of(tree) for tree in trees]) == np.concatenate(parses)
-    return 100 * right[[tag not in PUNCTUATION_TAGS for tree in trees for tag in tree.tags]].mean()
+    return 100 * right[[tag not in PENN.punctuation for tree in trees for tag in tree.tags]].mean()
 
 
 def main() -> None:

@@ -13,13 +13,10 @@ from nltk.tree import Tree
 from rerank.text.spelling import spell
 from rerank.trees.flat import FlatTree
 from rerank.trees.interop import as_flat, to_nltk
+from rerank.trees.scheme import PENN_TAGS
 
 SPLIT_STRIDE = 2  # one tree in so many keeps its hyphens apart, as text from other tokenisers has them
 
-PENN_TAGS = frozenset(
-    "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "  # noqa: SIM905
-    "VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB $ , . : `` '' -LRB- -RRB-".split()
-)
 PENN_PHRASES = frozenset(
     "TOP ADJP ADVP CONJP FRAG INTJ LST NAC NP PP PRN PRT QP RRC S SBAR SBARQ SINV SQ UCP VP "  # noqa: SIM905
     "WHADJP WHADVP WHNP WHPP X".split()

@@ -26,7 +26,7 @@ def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, 
     writer = WRITERS["json"]
     folder.mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(tqdm(range(0, len(sentences), SENTENCES_A_PIECE), disable=None)):
-        some = sentences[start : start + SENTENCES_A_PIECE]
+        some = sorted(sentences[start : start + SENTENCES_A_PIECE], key=len)  # like lengths batch well
         run.update(repr(some).encode())
         path = folder / f"{number:04}.{run.hexdigest()[:12]}.jsonl.gz"
         if not path.exists():

@@ -8,6 +8,12 @@ from typing import Any
 import rerank
 from rerank.grammars.annotate import annotated
 from rerank.grammars.sources import CRAFT, ENGLISH, Sources
+from rerank.ranking.proposer import Proposer
+from rerank.training.card import dev_card
+from rerank.training.grammars import lists_for
+from rerank.training.reranker import refit_columns
+from rerank.training.treebank import spelled
+from rerank.trees.flat import FlatTree
 
 GRAMMAR_BITS = 4, 3  # of its rules and of its words
 _BIOMEDICAL = {
@@ -33,12 +39,14 @@ RECIPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 
 
-def with_coarse_grammar(parser: rerank.Parser) -> rerank.Parser:
-    """At full precision, the grammar of so large a treebank would take half of the 15 MB that a model has."""
+def smaller(parser: rerank.Parser, dev: list[FlatTree]) -> rerank.Parser:
+    """To fit in 15 MB, the grammar keeps fewer bits, and the lexicalised model, which adds little, goes."""
     assert parser.proposer
     stage = parser.proposer.first_stage
-    stage = replace(stage, grammars=[grammar.coarsened(*GRAMMAR_BITS) for grammar in stage.grammars])
-    return replace(parser, proposer=replace(parser.proposer, first_stage=stage))
+    proposer = Proposer(replace(stage, grammars=[each.coarsened(*GRAMMAR_BITS) for each in stage.grammars]))
+    lists = lists_for(proposer, list(map(spelled, dev)))
+    reranker = refit_columns(parser.reranker, lists)
+    return replace(parser, proposer=proposer, reranker=reranker, card=parser.card | dev_card(reranker, lists))
 
 
 def main() -> None:
@@ -56,10 +64,7 @@ def main() -> None:
     path = Path(args.work, f"{args.name}.model")
     parser = rerank.train(trees, dev, jobs=args.jobs, output=path, progress=True, **settings)
     if args.name == "english-large":
-        parser.save(path.with_suffix(".full.model"))
-        parser = with_coarse_grammar(parser)
-        score = rerank.evaluate(dev, parser.parse_many([tree.words for tree in dev], args.jobs, n=1)).f1
-        card = card | {"dev F1 once the grammar was coarsened": round(score, 2)}
+        parser = smaller(parser, dev)
     parser = replace(parser, card={"name": args.name} | card | parser.card)
     (parser if args.name.endswith("teacher") else annotated(parser, sources, args.jobs)).save(path)
     print(path, parser.card["dev F1"])

@@ -11,9 +11,9 @@ from rerank.formats.conllu import read_conllu
 from rerank.grammars.dependency_trees import agreeing_trees
 from rerank.grammars.english_trees import english_trees
 from rerank.grammars.held_out import HeldOut
+from rerank.treebanks.sources import load_trees
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree
-from rerank.trees.interop import load_trees
 
 CRAFT_STRIDE = 4  # the English models keep one of its trees in so many
 CRAFT = "CRAFT, University of Colorado (Verspoor et al. 2012; Cohen et al. 2017), CC BY 3.0"

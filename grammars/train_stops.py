@@ -18,7 +18,7 @@ from rerank.text.stop_features import Stop
 from rerank.text.stops import ask, is_candidate
 from rerank.text.word_kinds import Knowledge
 from rerank.text.words import cut_run
-from rerank.trees.interop import load_trees
+from rerank.treebanks.sources import load_trees
 
 EDITED_TEXT = ("wikipedia", "fiction", "biomedical")
 TREEBANKS = ("masc", "masc-more/train.mrg.gz", "gum", "craft/train.mrg.gz")

@@ -11,6 +11,7 @@ from rerank.base.errors import InputError
 from rerank.grammars.english_trees import SPLIT_STRIDE
 from rerank.grammars.held_out import HeldOut
 from rerank.text.sentence import Sentence
+from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 
 LONGEST = 60  # tokens; longer sentences cost more to label, and are labelled worse
@@ -34,7 +35,9 @@ def biomedical_text(text: Path, tokeniser: Tokeniser, held_out: HeldOut) -> list
 
 def _shuffled(sources: Iterable[Iterable[Sentence]], held_out: HeldOut) -> list[list[str]]:
     """Each sentence once, in an order whose every beginning is a fair sample."""
-    distinct = dict.fromkeys(tuple(sentence.words) for source in sources for sentence in source)
+    distinct = dict.fromkeys(
+        tuple(spell(sentence.tokens, sentence.offsets)) for source in sources for sentence in source
+    )
     kept = [list(words) for words in distinct if 0 < len(words) <= LONGEST and not held_out.resembles(words)]
     random.Random(0).shuffle(kept)
     return kept

@@ -34,8 +34,9 @@ from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
 from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
-from rerank.trees.flat import FOREIGN, NBest
+from rerank.trees.flat import FOREIGN, GIVEN, NBest
 from rerank.trees.interop import as_flat, as_items
+from rerank.trees.scheme import PENN, Scheme
 from rerank.trees.words import difference
 
 MAX_LIST_SIZE = 10_000
@@ -54,6 +55,7 @@ class Parser:
     reranker: Reranker
     card: dict[str, Any]
     annotator: Annotator = Annotator()
+    scheme: Scheme = PENN
 
     def __post_init__(self) -> None:
         if self.proposer:
@@ -133,16 +135,23 @@ class Parser:
         checked = _checked(*Options(**options))
         return self._attached(self._parse_batch(sentences, checked), checked.first_stage)
 
-    def rerank(self, trees: Iterable[Any] | NBest | Result, sentence: Sentence | None = None) -> Result:
+    def rerank(
+        self,
+        trees: Iterable[Any] | NBest | Result,
+        sentence: Sentence | None = None,
+        *,
+        scores: Mapping[str, Sequence[float]] | None = None,
+    ) -> Result:
         """Rank any trees over the same words. A tree that is given twice counts once.
 
         `sentence` gives those words as they were typed, since spacing tells which way a quote faces.
+        `scores` has a number for each tree under each name, for a model that was trained on lists with those.
         """
         if isinstance(trees, Result):
             if trees.status != "ok":
                 return trees
             sentence = sentence or trees.sentence
-        nbest = _as_list(trees)
+        nbest = _with_scores(_as_list(trees), scores or {})
         sentence = sentence or Sentence.of(nbest.words)
         if cause := difference(nbest.words, sentence.tokens):
             raise InputError(f"the trees are not over the sentence's tokens: {cause}")
@@ -150,16 +159,14 @@ class Parser:
 
     def rerank_batch(self, given: Sequence[tuple[Sentence, NBest]], n: int) -> list[Result]:
         """The best `n` of each list, which must be over its sentence's tokens."""
-        lists = [replace(nbest, words=sentence.words) for sentence, nbest in given]
+        lists = [self._as_ours(nbest, sentence) for sentence, nbest in given]
         found = zip(given, reranked(self.proposer, self.reranker, lists, n), strict=True)
         return self._attached([Result(sentence, "ok", *best) for (sentence, _), best in found])
 
     def features(self, trees: Iterable[Any] | NBest | Result) -> Any:
         """A SciPy CSR matrix with a row for each tree: feature counts, then the dense columns."""
         nbest = _as_list(trees)
-        return self.reranker.matrix(
-            next(scored(self.proposer, [replace(nbest, words=spell(nbest.words))]).lists())
-        )
+        return self.reranker.matrix(next(scored(self.proposer, [self._as_ours(nbest, None)]).lists()))
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -183,7 +190,7 @@ class Parser:
     @property
     def in_full(self) -> tuple[type, tuple[Any, ...]]:
         """How to make it again from its parts, for a machine that has none of our files."""
-        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card, self.annotator)
+        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card, self.annotator, self.scheme)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A parser is pickled as the name of its file if it has one, and otherwise as a file's bytes."""
@@ -204,6 +211,7 @@ class Parser:
             "proposer": self.proposer and self.proposer.state(),
             "reranker": self.reranker.state(),
             "annotator": self.annotator.state(),
+            "scheme": self.scheme.state(),
         }
 
     def __repr__(self) -> str:
@@ -232,6 +240,15 @@ class Parser:
         except InputError as error:
             raise InputError(f"sentence {position}: {error}") from None
 
+    def _spelled(self, sentence: Sentence) -> list[str]:
+        return spell(sentence.tokens, sentence.offsets, self.scheme.respellings)
+
+    def _as_ours(self, nbest: NBest, sentence: Sentence | None) -> NBest:
+        if cause := self.reranker.lack_in(nbest):
+            raise InputError(cause)
+        words = self._spelled(sentence) if sentence else spell(nbest.words, None, self.scheme.respellings)
+        return replace(nbest, words=words, scheme=self.scheme)
+
     def _constraints(
         self,
         sentence: Sentence,
@@ -249,7 +266,14 @@ class Parser:
     def _results(
         self, sentences: Sequence[Sentence], constraints: Sequence[Constraints], options: Options
     ) -> list[Result]:
-        found = parsed(self._search, self.reranker, [each.words for each in sentences], constraints, options)
+        found = parsed(
+            self._search,
+            self.reranker,
+            self.scheme,
+            list(map(self._spelled, sentences)),
+            constraints,
+            options,
+        )
         return [
             Result(sentence, "ok", *found[k])
             if k in found
@@ -260,8 +284,10 @@ class Parser:
     def _without_a_parse(self, sentence: Sentence, constraints: Constraints) -> Result:
         if not sentence.tokens:
             return Result(sentence, "empty")
-        flat = self._search.first_stage.fallback(sentence.words, constraints)
-        return Result(sentence, "fallback", flat, flat.scores["logprob"], np.ones(1))
+        flat = self._search.first_stage.fallback(self._spelled(sentence), constraints)
+        return Result(
+            sentence, "fallback", replace(flat, scheme=self.scheme), flat.scores["logprob"], np.ones(1)
+        )
 
     def _attached(self, results: list[Result], first_stage: bool = False) -> list[Result]:
         """Done last, and in the caller's process, so that no result drags the model across a network."""
@@ -290,6 +316,15 @@ def _cut_at_empty(results: Iterable[Result]) -> Iterator[list[Result]]:
         else:
             yield document
             document = []
+
+
+def _with_scores(nbest: NBest, scores: Mapping[str, Sequence[float]]) -> NBest:
+    columns = {
+        FOREIGN if name == "logprob" else GIVEN + name: np.array(each, float) for name, each in scores.items()
+    }
+    if any(column.shape != (len(nbest),) or not (column < np.inf).all() for column in columns.values()):
+        raise InputError(f"each score needs one number for each of the {len(nbest)} trees")
+    return replace(nbest, scores=nbest.scores | columns)
 
 
 def _as_list(trees: Iterable[Any] | NBest | Result) -> NBest:
@@ -349,8 +384,11 @@ def _from_state(
             reranker,
             dict(state["card"]),
             Annotator.from_state(state["annotator"]),
+            Scheme.from_state(state["scheme"]),
         )
-        if not set(reranker.columns) <= {FOREIGN, *(proposer.columns if proposer else ())}:
+        if not all(
+            name.startswith(FOREIGN) or proposer and name in proposer.columns for name in reranker.columns
+        ):
             raise ValueError("the reranker weighs a score that nothing in the model gives")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -18,7 +18,7 @@ from rerank.text.spelling import Span, leaves
 from rerank.trees import patterns, voting
 from rerank.trees.brackets import write_tree
 from rerank.trees.dependencies import Dependencies
-from rerank.trees.flat import FOREIGN, ROOT_LABEL, FlatTree, NBest
+from rerank.trees.flat import FOREIGN, GIVEN, ROOT_LABEL, FlatTree, NBest
 from rerank.trees.interop import to_nltk
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Parse:
     score: float
     probability: float
     logprob: float | None  # None for a tree that came without a first-stage score
+    scores: dict[str, float] = field(default_factory=dict)  # that it came with, by name
 
     @cached_property
     def tree(self) -> "nltk.Tree":
@@ -77,7 +78,7 @@ class Result:
         result = cls(
             sentence,
             "ok",
-            NBest(tree.words, tree.names, tree.nodes, bounds_of([len(tree.nodes)])),
+            NBest(tree.words, tree.names, tree.nodes, bounds_of([len(tree.nodes)]), {}, tree.scheme),
             np.zeros(1),
             np.ones(1),
         )
@@ -144,12 +145,18 @@ class Result:
         words = leaves(self.tokens)
         candidates = self.candidates
         logprobs = candidates.scores.get("logprob", candidates.scores.get(FOREIGN))
+        given = {
+            name.removeprefix(GIVEN): column
+            for name, column in candidates.scores.items()
+            if name.startswith(GIVEN)
+        }
         parses = [
             Parse(
                 FlatTree(words, candidates.names, candidates[rank].nodes),
                 float(self.scores[rank]),
                 float(self.probabilities[rank]),
                 None if logprobs is None else float(logprobs[rank]),
+                {name: float(column[rank]) for name, column in given.items()},
             )
             for rank in range(min(n, len(candidates)))
         ]
@@ -195,11 +202,7 @@ class Result:
             for other in filter(None, (reference() for reference in self.batch)):
                 if other is not self and other.candidates and all(key[0] != kind for key in other._notes):
                     wanted.append((other, other.candidates[0].nodes))
-            spelled = [
-                FlatTree(each.candidates.words, each.candidates.names, nodes)
-                for each, nodes in wanted
-                if each.candidates
-            ]
+            spelled = [replace(each.candidates[0], nodes=nodes) for each, nodes in wanted if each.candidates]
             for (each, nodes), found in zip(wanted, getattr(self.annotator, kind)(spelled), strict=True):
                 each._notes[kind, nodes.tobytes()] = found
         return [self._notes[key] for key in keys]

@@ -24,14 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int | None:
-    from rerank.trees.treebank import treebank_files
+    from rerank.treebanks.folders import every_file
 
     paths = list(filter(None, [args.gold, args.test, args.against, args.evalb]))
     if paths.count("-") > 1:
         args.usage_error("only one file can be standard input")
-    check_output("-", (file for path in paths for file in treebank_files(path)))
+    check_output("-", (file for path in paths for file in every_file(path)))
     if args.evalb is not None:
-        if args.json or args.against or args.ignore or args.functions:
+        if args.json or args.against or args.ignore or args.functions or args.errors or args.encoding:
             args.usage_error("--evalb prints evalb's own report: it takes no other option")
         return _run_evalb(args)
     report = _measure(args)
@@ -53,11 +53,13 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
     from rerank.scoring.pairing import pair_trees, read_gold
     from rerank.scoring.significance import RESAMPLES, paired_bootstrap
 
-    gold = read_gold(args.gold)
-    scores = score_pairs(*pair_trees(gold, args.test), args.ignore, args.functions)
+    gold = read_gold(args.gold, args.encoding)
+    scores = score_pairs(
+        *pair_trees(gold, args.test, args.encoding), args.ignore, args.functions, args.errors
+    )
     report = {**scores.as_dict(), "ignored": args.ignore}
     if args.against is not None:
-        other = score_pairs(*pair_trees(gold, args.against), args.ignore)
+        other = score_pairs(*pair_trees(gold, args.against, args.encoding), args.ignore)
         comparison = paired_bootstrap(scores.counts, other.counts, args.seed)
         report["against"] = {
             "f1": other.f1,
@@ -95,6 +97,17 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lines += _table("Label", report["by_label"])
     if functions := report.get("functions"):
         lines += _table("Function", {"all": functions, **functions["by_tag"]})
+    return lines + (_error_lines(report["errors"]) if "errors" in report else [])
+
+
+def _error_lines(errors: dict[str, Any]) -> list[str]:
+    lines = ["", f"{'Kind of mistake':26}Points of F1  Missed   Extra"]
+    lines += [
+        f"{kind:26}{each['cost']:12.2f}{each['missed']:8}{each['extra']:8}" for kind, each in errors.items()
+    ]
+    for kind, example in ((kind, each["example"]) for kind, each in errors.items() if each["example"]):
+        lines += ["", f"An example of {kind}, in sentence {example['sentence']}: {example['text']}"]
+        lines += [f"  {side:7}{bracket}" for side in ("missed", "extra") for bracket in example[side][:3]]
     return lines
 
 

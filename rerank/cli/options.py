@@ -121,5 +121,7 @@ def add_gold(parser: argparse.ArgumentParser) -> None:
     """What both scoring commands take."""
     parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--errors", action="store_true", help="say what kinds of mistake cost the F1")
+    parser.add_argument("--encoding", type=text_encoding, help="of treebanks that are not in UTF-8")
     explanation = "leave out brackets with this label, such as NML; may be repeated"
     parser.add_argument("--ignore", metavar="LABEL", action="append", default=[], help=explanation)

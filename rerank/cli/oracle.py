@@ -5,6 +5,7 @@ import json
 from itertools import tee
 from typing import Any
 
+from rerank.base.errors import InputError
 from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.messages import show
@@ -20,11 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from rerank.output.oracle_plot import check_plot, draw_curve
-    from rerank.trees.treebank import treebank_files
+    from rerank.treebanks.folders import every_file
 
     if args.gold == args.nbest == "-":
         args.usage_error("only one file can be standard input")
-    inputs = [*treebank_files(args.gold), args.nbest, *([model_path(args.model)] if args.model else [])]
+    inputs = [*every_file(args.gold), args.nbest, *([model_path(args.model)] if args.model else [])]
     check_output("-", inputs)
     if args.plot is not None:
         check_plot(args.plot)
@@ -41,16 +42,20 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
     import rerank
     from rerank.formats.lists import read_lists
     from rerank.scoring.ceiling import ListCounts
+    from rerank.scoring.errors import error_report
     from rerank.scoring.pairing import pair_lists
 
     parser = None if args.model is None else rerank.load(args.model)
     listed, reranked = ListCounts(args.ignore), ListCounts(args.ignore)
+    trees: list[tuple[Any, ...]] = []
     to_pair, records = tee(read_lists(args.nbest))
-    pairs = zip(pair_lists(args.gold, to_pair), records, strict=True)
+    pairs = zip(pair_lists(args.gold, to_pair, args.encoding), records, strict=True)
     for (gold, nbest), record in tqdm(pairs, unit=" lists", disable=None, delay=2, leave=False):
-        listed.add(gold, nbest)
-        if parser is not None:
-            reranked.add(gold, parser.rerank(nbest, record.sentence).candidates if nbest else None)
+        best = listed.add(gold, nbest)
+        ranked = _reranked(parser, record) if parser and nbest else nbest
+        reranked.add(gold, ranked)
+        if args.errors:
+            trees.append((gold, ranked and ranked[0], nbest and nbest[best]))
     curve = listed.curve()
     first, ceiling = curve[1].f1, curve[max(curve)].f1
     report: dict[str, Any] = {
@@ -66,7 +71,19 @@ def _measure(args: argparse.Namespace) -> dict[str, Any]:
             100 * (report["reranked"] - first) / (ceiling - first) if ceiling > first else None
         )
     report["advice"] = _advice(report.get("reranked", first), ceiling)
+    if args.errors:
+        golds, *found = zip(*trees, strict=True)
+        chosen, reachable = (error_report(golds, each, args.ignore) for each in found)
+        report["errors"] = {
+            kind: {"cost": each["cost"], "oracle": reachable[kind]["cost"]} for kind, each in chosen.items()
+        }
     return report
+
+
+def _reranked(parser: Any, record: Any) -> Any:
+    if cause := parser.reranker.lack_in(record.nbest):
+        raise InputError(f"{record.place}: {cause}")
+    return parser.rerank(record.nbest, record.sentence).candidates
 
 
 def _advice(chosen: float, ceiling: float) -> str:
@@ -95,4 +112,11 @@ def _lines(report: dict[str, Any]) -> list[str]:
             "" if room is None else f", {room:.1f}% of the room between the first candidate and the oracle"
         )
         lines.append(f"Reranked F1: {report['reranked']:.2f}{share}")
+    if "errors" in report:
+        lines += ["", f"{'Points of F1 lost to':26}Chosen trees  Oracle  Within the lists’ reach"]
+        for kind, each in report["errors"].items():
+            lines.append(
+                f"{kind:26}{each['cost']:12.2f}{each['oracle']:8.2f}{each['cost'] - each['oracle']:25.2f}"
+            )
+        lines.append("")
     return [*lines, report["advice"]]

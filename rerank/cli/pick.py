@@ -49,10 +49,12 @@ def run(args: argparse.Namespace) -> None:
         printing = Printing(
             writer, Selection(args.n, args.fuse, True, args.functions, args.root), output, args.jobs
         )
-        printing.run(partial(_pick, n=max(args.n, writer.fewest_parses)), parser, _batches(args.nbest))
+        printing.run(
+            partial(_pick, n=max(args.n, writer.fewest_parses)), parser, _batches(args.nbest, parser)
+        )
 
 
-def _batches(path: str) -> Iterator[list["ListRecord"]]:
+def _batches(path: str, parser: "Parser") -> Iterator[list["ListRecord"]]:
     """From a pipe, each list goes as soon as it has come, since its writer may be waiting for the answer."""
     from rerank.formats.lists import read_lists
 
@@ -63,6 +65,8 @@ def _batches(path: str) -> Iterator[list["ListRecord"]]:
             if record.failed:
                 number = record.sentence.number
                 say(f"{record.place}: sentence {number} has no candidates, so its record is empty")
+            if record.nbest and (cause := parser.reranker.lack_in(record.nbest)):
+                raise InputError(f"{record.place}: sentence {record.sentence.number}: {cause}")
             batch.append(record)
             if len(batch) == size or record.nbest and len(record.nbest.nodes) > LARGE_LIST:
                 yield batch

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from rerank.result import Result
     from rerank.text.sentence import Sentence
     from rerank.trees.flat import FlatTree
+
+_RECORDS = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)  # in a folder, the names of our own JSON
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,17 +34,17 @@ def run(args: argparse.Namespace) -> int:
     from rerank.output.hits import Counting, Search
     from rerank.output.records import Selection
     from rerank.parser import Parser
+    from rerank.treebanks.folders import every_file
     from rerank.trees.patterns import compiled
-    from rerank.trees.treebank import treebank_files
 
     compiled(args.pattern)
     search, show = Search(args.pattern, args.format), Selection(functions=args.functions, root=args.root)
     writer = Counting(search) if args.count else search.writer
     if args.input == "trees":
-        paths = [os.fspath(file) for path in args.files or ["-"] for file in treebank_files(path)]
-        check_output(args.output, paths)
+        paths = args.files or ["-"]
+        check_output(args.output, [file for path in paths for file in every_file(path)])
         with open_output(args.output) as output:
-            Printing(writer, show, output, args.jobs).run(_as_results, None, _trees(paths))
+            Printing(writer, show, output, args.jobs).run(_as_results, None, _trees(paths, args.encoding))
         return 0
     text = TextInput(args, args.output, marks_empty_files=True)
     with open_output(args.output) as output:
@@ -49,15 +52,19 @@ def run(args: argparse.Namespace) -> int:
     return text.exit_status()
 
 
-def _trees(paths: list[str]) -> Iterator[list[tuple["Sentence", "FlatTree | None"]]]:
+def _trees(paths: list[str], encoding: str) -> Iterator[list[tuple["Sentence", "FlatTree | None"]]]:
     from rerank.formats.parsed_trees import read_parsed
     from rerank.parallel.batches import in_batches
     from rerank.text.sentence import Sentence
+    from rerank.treebanks.folders import every_file, treebank_files
 
     for path in paths:
-        batches = in_batches(read_parsed(path), False)
-        yield next(batches, [(Sentence([], []).placed(path, 1), None)])  # an empty file has a count too
-        yield from batches
+        files = every_file(path)
+        records = [os.fspath(file) for file in files if _RECORDS.search(os.fspath(file))]
+        for source in [path] if treebank_files(path) or not records else records:
+            batches = in_batches(read_parsed(source, encoding), False)
+            yield next(batches, [(Sentence([], []).placed(source, 1), None)])  # an empty file has a count too
+            yield from batches
 
 
 def _as_results(_: Any, batch: list[tuple["Sentence", "FlatTree | None"]]) -> list["Result"]:

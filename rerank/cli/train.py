@@ -26,6 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dev", metavar="TREEBANK", help="trees to tune on (default: hold some out)")
     parser.add_argument("--preset", choices=PRESETS, help=f"{presets} (default: {DEFAULT_PRESET})")
     parser.add_argument(
+        "--from",
+        dest="start_from",
+        metavar="MODEL",
+        help="adapt this model to the trees, and train no new one",
+    )
+    parser.add_argument("--heads", metavar="FILE", help="a table of head rules (default: Penn's, or learned)")
+    parser.add_argument(
         "--encoder",
         metavar="NAME",
         help=f"for transformer: a Hugging Face name or a folder (default: {PRESETS['transformer'].encoder})",
@@ -39,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--epochs",
         type=positive_integer,
         metavar="N",
-        help="of the network (default: 25; for transformer, 3 to 6)",
+        help="of the network (default: 25; for transformer, 3 to 6; with --from, 8)",
     )
     parser.add_argument(
         "--tree-model", action="store_true", help="add a neural language model over trees to the reranker"
@@ -59,7 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[kind for kind in INPUT_KINDS if kind != "tagged"],
         help="how they are laid out, as for parse (default: text)",
     )
-    parser.add_argument("--encoding", type=text_encoding, help="of those text files (default: utf-8)")
+    parser.add_argument(
+        "--encoding", type=text_encoding, help="of the treebanks and text files (default: utf-8)"
+    )
     parser.add_argument(
         "--dependencies", metavar="FILE", help="a treebank in CoNLL-U to learn dependencies from"
     )
@@ -78,6 +87,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    for option in ("preset", "encoder", "adapters_only", "tree_model", "unlabelled", "heads", "nbest"):
+        if args.start_from and getattr(args, option):
+            args.usage_error(f"--from adapts a finished model, so {_flag(option)} does not apply")
     for option in (
         "preset",
         "scheduler",
@@ -89,17 +101,15 @@ def run(args: argparse.Namespace) -> None:
         "dependencies",
     ):
         if args.nbest and getattr(args, option):
-            args.usage_error(
-                f"--nbest trains a reranker alone, so --{option.replace('_', '-')} does not apply"
-            )
-    preset = args.preset or DEFAULT_PRESET
-    if (args.encoder is not None or args.adapters_only) and not PRESETS[preset].encoder:
+            args.usage_error(f"--nbest trains a reranker alone, so {_flag(option)} does not apply")
+    preset = PRESETS[args.preset or DEFAULT_PRESET]
+    if (args.encoder is not None or args.adapters_only) and not preset.encoder:
         args.usage_error(
             f"--{'adapters-only' if args.adapters_only else 'encoder'} goes with --preset transformer"
         )
-    if args.epochs and not PRESETS[preset].network:
+    if args.epochs and not (preset.network or args.start_from):
         args.usage_error("--epochs goes with --preset neural or transformer")
-    for option in ("teacher", "input", "encoding"):
+    for option in ("teacher", "input"):
         if getattr(args, option) is not None and not args.unlabelled:
             args.usage_error(f"--{option} applies only to --unlabelled text")
     if bool(args.dev_nbest) != bool(args.nbest and args.dev):
@@ -108,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
     from rerank import training
     from rerank.formats.model_file import check_model_output
     from rerank.parallel import cluster
-    from rerank.trees.treebank import treebank_files
+    from rerank.treebanks.folders import every_file
     from rerank.unlabelled import TextFile
 
     paths = [
@@ -117,26 +127,44 @@ def run(args: argparse.Namespace) -> None:
         args.nbest,
         args.dev_nbest,
         args.dependencies,
+        args.heads,
         *(args.unlabelled or ()),
     ]
-    inputs = [file for path in filter(None, paths) for file in treebank_files(path)]
-    check_model_output(args.output, [*inputs, *([model_path(args.teacher)] if args.teacher else [])])
-    options = {"seed": args.seed, "learner": args.learner, "jobs": args.jobs, "progress": sys.stderr.isatty()}
+    inputs = [file for path in filter(None, paths) for file in every_file(path)]
+    check_model_output(
+        args.output, [*inputs, *map(model_path, filter(None, [args.teacher, args.start_from]))]
+    )
+    options = {name: getattr(args, name) for name in ("seed", "learner", "jobs", "heads", "encoding")}
+    options["progress"] = sys.stderr.isatty()
     if args.nbest:
         parser = training.train_on_lists(args.treebanks, args.nbest, args.dev, args.dev_nbest, **options)
         parser.save(args.output)
     else:
         options |= {
             name: getattr(args, name)
-            for name in ("encoder", "adapters_only", "epochs", "tree_model", "teacher", "dependencies")
+            for name in (
+                "encoder",
+                "adapters_only",
+                "epochs",
+                "tree_model",
+                "teacher",
+                "dependencies",
+                "preset",
+                "start_from",
+            )
         }
         if args.unlabelled:
             kind, encoding = args.input or "text", args.encoding or "utf-8"
             options["unlabelled"] = [TextFile(path, kind, encoding, say) for path in args.unlabelled]
         with cluster.connect(args.scheduler) if args.scheduler else nullcontext() as executor:
             parser = training.train(
-                args.treebanks, args.dev, preset=preset, executor=executor, output=args.output, **options
+                args.treebanks, args.dev, executor=executor, output=args.output, **options
             )
     scores = ", ".join(f"{name} {score:.2f}" for name, score in parser.card["dev F1"].items())
     labelled = f", with {parser.card['model-labelled trees']} model-labelled trees" if args.unlabelled else ""
-    say(f"wrote {args.output}{labelled}; F1 on {parser.card['dev trees']} dev trees: {scores}")
+    before = f" (before adapting, {parser.card['dev F1 before adapting']:.2f})" if args.start_from else ""
+    say(f"wrote {args.output}{labelled}; F1 on {parser.card['dev trees']} dev trees: {scores}{before}")
+
+
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"

@@ -15,7 +15,8 @@ from rerank.base.word_tables import Memo, WordTable, shape
 from rerank.features.atoms import stable_hash
 from rerank.trees.batch import Lists, heads_of
 from rerank.trees.flat import END, LABEL, PARENT, START, NBest
-from rerank.trees.heads import CONJUNCTIONS, PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC
+from rerank.trees.heads import SEMANTIC, SYNTACTIC
+from rerank.trees.scheme import Scheme
 
 Node = Any  # one row
 Tree = Any  # the table: `tree[node.parent]` is a Node
@@ -40,8 +41,6 @@ NODE = np.dtype(
     align=True,
 )
 
-_FUNCTION_TAGS = {"CC", "DT", "EX", "IN", "MD", "POS", "PRP", "PRP$", "PRT", "RP", "TO"}
-_FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}
 _OPENS = dict.fromkeys(["(", "[", "{", "-lrb-", "-lsb-", "-lcb-", "``"], 1)
 _OPENS |= dict.fromkeys([")", "]", "}", "-rrb-", "-rsb-", "-rcb-", "''"], -1)
 
@@ -65,9 +64,9 @@ _word_rows = WordTable(_word_row, np.int64, 6)
 
 
 @lru_cache(maxsize=256)
-def _label_rows(names: tuple[str, ...]) -> np.ndarray:
+def _label_rows(names: tuple[str, ...], scheme: Scheme) -> np.ndarray:
     """The hash and the flags of each label, and last those of NOTHING."""
-    kinds = (PUNCTUATION_TAGS, _FUNCTION_TAGS, CONJUNCTIONS, ("NP", "S", "SBAR"))
+    kinds = scheme.punctuation, scheme.function_words, scheme.conjunctions, scheme.clauses
     return np.array([[stable_hash(name), *(name in kind for kind in kinds)] for name in (*names, NOTHING)])
 
 
@@ -151,7 +150,7 @@ def _inherit(tree: Tree) -> None:
 def linked_nodes(lists: Lists) -> np.ndarray:
     """NODE (1 + nodes,): row r + 1 describes row r of `lists.nodes`."""
     tree, first_row = np.zeros(len(lists.nodes) + 1, NODE), lists.bounds[lists.first_candidate]
-    labels, words = _label_rows(lists.names), _word_rows(lists.words)
+    labels, words = _label_rows(lists.names, lists.scheme), _word_rows(lists.words)
     _link(tree, lists.nodes, labels, words, heads_of(lists).child, first_row, lists.first_word)
     _inherit(tree)
     return tree

@@ -43,6 +43,7 @@ class Draft:
     trees: list[str] = field(default_factory=list)
     tree_lines: list[int] = field(default_factory=list)
     scores: list[float | None] = field(default_factory=list)  # natural logs
+    named_scores: list[dict[str, float]] = field(default_factory=list)  # of each tree, in JSON
     size: int = 0
     failed: bool = False
     source: dict[str, Any] = field(default_factory=dict)  # fields of `Sentence`
@@ -197,7 +198,22 @@ def _json_draft(line: int, record: Any) -> Draft:
         draft.add(
             line, parse["tree"], None if parse.get("logprob") is None else _score(line, parse["logprob"])
         )
+        draft.named_scores.append(_named_scores(line, parse.get("scores")))
     return draft
+
+
+def _named_scores(line: int, scores: Any) -> dict[str, float]:
+    """A score of null is missing."""
+    if not isinstance(scores, dict | None):
+        raise BadList(line, '"scores" must be an object with a number under each name')
+    for name, value in (scores or {}).items():
+        if value is not None and not (
+            type(value) in (int, float) and -1e30 < value < 1e30 or value == -math.inf
+        ):
+            raise BadList(line, f"the score {name[:40]!r} is {json.dumps(value)[:30]}, and not a number")
+        if not name.isprintable():
+            raise BadList(line, f"{name[:40]!r} cannot be the name of a score")
+    return {name: float(value) for name, value in (scores or {}).items() if value is not None}
 
 
 def _is_list_of(kind: type, value: Any) -> bool:

@@ -12,7 +12,7 @@ from rerank.formats.list_layouts import MAX_CHARACTERS, BadList, Draft, Lines, r
 from rerank.text.sentence import Sentence
 from rerank.trees.brackets import BadTree, scan_each
 from rerank.trees.cleaning import clean
-from rerank.trees.flat import FOREIGN, Functions, NBest, tag_mask
+from rerank.trees.flat import FOREIGN, GIVEN, Functions, NBest, tag_mask
 from rerank.trees.scanner import TreeBatch
 from rerank.trees.words import difference
 
@@ -71,7 +71,9 @@ def _record(draft: Draft, place: str) -> ListRecord:
         sentence = Sentence(draft.tokens, draft.offsets, id=draft.id)
     else:
         sentence = Sentence.of(draft.tokens or words, draft.id)
-    nbest = NBest(words, batch.names, batch.nodes, batch.bounds, _score_columns(draft))
+    nbest = NBest(
+        words, batch.names, batch.nodes, batch.bounds, _score_columns(draft) | _named_columns(draft)
+    )
     return ListRecord(nbest, sentence, draft.status, place, functions=_functions(batch, draft.functions))
 
 
@@ -106,3 +108,11 @@ def _score_columns(draft: Draft) -> dict[str, np.ndarray]:
     scores = np.array(draft.scores)
     finite = np.isfinite(scores)  # a probability that underflowed counts as the lowest of the others
     return {FOREIGN: np.maximum(scores, scores[finite].min())} if finite.any() else {}
+
+
+def _named_columns(draft: Draft) -> dict[str, np.ndarray]:
+    """NaN where a tree lacks a score that another has."""
+    names = sorted({name for scores in draft.named_scores for name in scores})
+    return {
+        GIVEN + name: np.array([scores.get(name, np.nan) for scores in draft.named_scores]) for name in names
+    }

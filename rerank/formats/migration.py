@@ -14,10 +14,15 @@ _WEIGHT_TYPES = {1: "<f4", 3: "i1"}  # the other constants are positions
 
 
 def from_version_1(state: State) -> State:
-    """Version 1 kept the span network's own layers as ONNX graphs. It had no annotators."""
+    """Version 1 kept the span network's own layers as ONNX graphs. It had no annotators,
+    and every model followed the Penn Treebank's conventions.
+    """
+    if "tokeniser" in state:
+        state["tokeniser"] |= {"added_abbreviations": [], "is_english": True}
     if network := (state.get("proposer") or {}).get("network"):
         encoder = network["encoder"]
         if "top" in encoder:
+            encoder["pieces"]["drops_marks"] = False
             encoder["top"] = _lstm(*_weights(encoder["top"]))
         else:
             forms, form_scales, clues, clue_scales, *layers = _weights(encoder.pop("graph"))
@@ -25,7 +30,7 @@ def from_version_1(state: State) -> State:
             encoder["clue_table"] = {"weights": clues, "scales": clue_scales[:, 0]}
             encoder["layers"] = [_lstm(*layers[at : at + 7]) for at in range(0, len(layers), 7)]
         network["heads"] = _heads(_weights(network.pop("span_head")), _weights(network.pop("chain_head")))
-    return state | {"annotator": {}}
+    return state | {"annotator": {}, "scheme": None}
 
 
 def _lstm(*weights: np.ndarray) -> State:

@@ -22,13 +22,13 @@ class SpanNetwork:
     def __init__(
         self, encoder: LstmEncoder | PieceEncoder, heads: dict[str, Any], chains: list[Chain], tags: list[str]
     ) -> None:
-        self._encoder, self._heads = encoder, Heads(heads, encoder.size, len(chains), len(tags))
+        self.encoder, self.heads = encoder, Heads(heads, encoder.size, len(chains), len(tags))
         self.chains, self.tags = chains, tags
         self._rooted = np.array([chain[:1] == (ROOT_LABEL,) for chain in chains])
 
     def score(self, sentences: Sequence[Sequence[str]], thresholds: np.ndarray) -> SpanScores:
         """Score each word, each whole sentence, and the spans that reach their sentence's threshold."""
-        return self._heads(self._encoder(sentences), bounds_of(map(len, sentences)), thresholds)
+        return self.heads(self.encoder(sentences), bounds_of(map(len, sentences)), thresholds)
 
     def best_tree(self, words: Sequence[str]) -> FlatTree:
         """The tree that the network scores highest, with no grammar."""
@@ -43,10 +43,18 @@ class SpanNetwork:
         tags = [self.tags[tag] for tag in scores.tag_logprob.argmax(axis=1)]
         return _tree(words, scores.spans[rows].tolist(), chains, tags)
 
+    def with_layers(self, state: dict[str, Any]) -> "SpanNetwork":
+        """With new weights in all but a pretrained encoder."""
+        old = self.encoder
+        encoder = (
+            old.with_top(state["encoder"]) if isinstance(old, PieceEncoder) else LstmEncoder(state["encoder"])
+        )
+        return SpanNetwork(encoder, state["heads"], self.chains, self.tags)
+
     def state(self) -> dict[str, Any]:
         return {
-            "encoder": self._encoder.state(),
-            "heads": self._heads.state,
+            "encoder": self.encoder.state(),
+            "heads": self.heads.state,
             "chains": [list(chain) for chain in self.chains],
             "tags": self.tags,
         }

@@ -87,6 +87,7 @@ def as_dict(result: Result, show: Selection) -> dict[str, Any]:
             "probability": _finite(parse.probability),
             "logprob": _finite(parse.logprob),
         }
+        | ({"scores": {name: _finite(score) for name, score in parse.scores.items()}} if parse.scores else {})
         for parse in show.parses(result)
     ]
     record["constituents"] = _constituents(result, show.fuse) if result.candidates else []

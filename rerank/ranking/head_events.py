@@ -15,7 +15,8 @@ from rerank.base.kernels import in_place, inlined
 from rerank.base.word_tables import WordTable
 from rerank.trees.batch import Lists, heads_of
 from rerank.trees.flat import END, LABEL, PARENT, START
-from rerank.trees.heads import CONJUNCTIONS, PUNCTUATION_TAGS, SEMANTIC, SYNTACTIC
+from rerank.trees.heads import SEMANTIC, SYNTACTIC
+from rerank.trees.scheme import Scheme
 
 # The kinds of event, as bits. The root counts as the sister of nothing.
 HEAD, SISTER, STOP = 1, 2, 4
@@ -77,13 +78,16 @@ _LEFT, _RIGHT, _LAST_CHILD, _GOVERNOR, _FORM, _STEPS = range(6)  # of `links`
 _CONTENT, _PUNCTUATION, _CONJUNCTION = range(3)  # roles
 _NESTED, _COORDINATED = 2, 4  # the bits of a form
 _NUMBER = re.compile(r"\d+")
-_ROLES = dict.fromkeys(PUNCTUATION_TAGS, _PUNCTUATION) | dict.fromkeys(CONJUNCTIONS, _CONJUNCTION)
 
 
 def head_events(lists: Lists) -> Events:
     """An event that the trees of one list share is one row."""
     tokens = _tokens(lists.words)
-    heads, labels, links = heads_of(lists), _labels(lists.names), np.empty((len(lists.nodes), 6), np.int32)
+    heads, labels, links = (
+        heads_of(lists),
+        _labels(lists.names, lists.scheme),
+        np.empty((len(lists.nodes), 6), np.int32),
+    )
     _link(lists.nodes, heads.child[SYNTACTIC], heads.word[SYNTACTIC], labels, links)
     subtrees = np.zeros(len(lists.nodes), np.int64)
     _hash_subtrees(lists.nodes, lists.bounds, links, subtrees)
@@ -118,8 +122,9 @@ _tokens = WordTable(_token, np.uint32, 4)
 
 
 @lru_cache(maxsize=256)
-def _labels(names: tuple[str, ...]) -> np.ndarray:
-    return np.array([(_hash(name), _ROLES.get(name, _CONTENT)) for name in names], dtype=np.uint32)
+def _labels(names: tuple[str, ...], scheme: Scheme) -> np.ndarray:
+    roles = dict.fromkeys(scheme.punctuation, _PUNCTUATION) | dict.fromkeys(scheme.conjunctions, _CONJUNCTION)
+    return np.array([(_hash(name), roles.get(name, _CONTENT)) for name in names], dtype=np.uint32)
 
 
 @in_place

@@ -34,7 +34,7 @@ def ranked(lists: ListBatch, scores: np.ndarray, temperature: float, n: int) -> 
     votes = [None] * len(lists.sentences) if is_kept.all() else tallies(lists, order, probabilities)
     best, scores, probabilities = lists.take(order[is_kept]), scores[is_kept], probabilities[is_kept]
     if n == 1:  # the other columns only explain a lead over a runner-up
-        for name in set(best.scores) - {"logprob", FOREIGN}:
+        for name in [name for name in best.scores if name != "logprob" and not name.startswith(FOREIGN)]:
             del best.scores[name]
     for nbest, (first, last), tally in zip(
         best.lists(), pairwise(best.first_candidate.tolist()), votes, strict=True

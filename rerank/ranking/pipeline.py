@@ -17,6 +17,7 @@ from rerank.search.constraints import Constraints
 from rerank.search.first_stage import MAX_WORDS
 from rerank.trees.batch import ListBatch
 from rerank.trees.flat import FOREIGN, NBest
+from rerank.trees.scheme import Scheme
 
 
 class Options(NamedTuple):
@@ -28,6 +29,7 @@ class Options(NamedTuple):
 def parsed(
     proposer: Proposer,
     reranker: Reranker,
+    scheme: Scheme,
     sentences: Sequence[Sequence[str]],
     constraints: Sequence[Constraints],
     options: Options,
@@ -42,6 +44,7 @@ def parsed(
         members, lists = stage.lists([sentences[k] for k in some], size, options.beam, constraints[some[0]])
         if not lists:
             continue
+        lists = replace(lists, scheme=scheme)
         if options.first_stage:
             scores, temperature = lists.scores[stage.ranking], 1.0
         else:
@@ -69,7 +72,9 @@ def reranked(proposer: Proposer | None, reranker: Reranker, given: Sequence[NBes
 def scored(proposer: Proposer | None, given: Sequence[NBest]) -> ListBatch:
     """Given trees over spelled words, with our own columns in place of any that they came with."""
     lists = ListBatch.of(given)
-    lists = replace(lists, scores={name: column for name, column in lists.scores.items() if name == FOREIGN})
+    lists = replace(
+        lists, scores={name: column for name, column in lists.scores.items() if name.startswith(FOREIGN)}
+    )
     if proposer and max(map(len, lists.sentences)) > MAX_WORDS:  # so long a sentence comes alone
         tied = np.full(len(lists.owners), UNSEEN_LOG_PROBABILITY * len(lists.words))
         lists.scores.update(dict.fromkeys(proposer.columns, tied))

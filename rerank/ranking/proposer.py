@@ -12,6 +12,7 @@ from rerank.ranking.scorers import SCORERS, Scorer
 from rerank.search.first_stage import FirstStage
 from rerank.trees.batch import Lists
 from rerank.trees.flat import NBest
+from rerank.trees.scheme import PENN, Scheme
 
 LIST_SIZE = 50
 WORDS_AT_ONCE = 500  # with lists of that size. More would not stay in the processor's cache.
@@ -26,12 +27,13 @@ class Proposer:
     def columns(self) -> list[str]:
         return self.first_stage.columns + [name for scorer in self.scorers for name in scorer.names]
 
-    def propose(self, sentences: Sequence[Sequence[str]]) -> list[NBest | None]:
+    def propose(self, sentences: Sequence[Sequence[str]], scheme: Scheme = PENN) -> list[NBest | None]:
         """For each sentence, its list with every column, or None if the search finds no tree."""
         proposed: list[NBest | None] = [None] * len(sentences)
         for run in runs_of(list(map(len, sentences)), WORDS_AT_ONCE):
             found, lists = self.first_stage.lists(sentences[run], LIST_SIZE)
             if lists:
+                lists = replace(lists, scheme=scheme)
                 lists.scores.update(self.dense_scores(lists))
                 for member, nbest in zip(found, lists.lists(), strict=True):
                     proposed[run.start + member] = nbest

@@ -1,7 +1,7 @@
 """A linear model that scores the candidates of a list, and says why one beat another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,9 +14,17 @@ from rerank.features.extraction import FeatureFunction, Parts, extract, feature_
 from rerank.features.families import checked_families
 from rerank.features.index import FeatureIndex
 from rerank.trees.batch import Lists
-from rerank.trees.flat import FOREIGN, NBest
+from rerank.trees.flat import FOREIGN, GIVEN, NBest
 
 IMPOSSIBLE_GAP = 10.0  # how far below the rest a score of minus infinity counts
+
+
+def lack_of_scores(nbest: NBest, columns: Iterable[str]) -> str | None:
+    """Which of the scores that must come with a list it lacks, in words."""
+    for column in (column for column in columns if column.startswith(GIVEN)):
+        if len(lacking := np.flatnonzero(np.isnan(nbest.scores.get(column, [np.nan])))):
+            return f"candidate {lacking[0] + 1} lacks the score {column.removeprefix(GIVEN)!r}"
+    return None
 
 
 def dense_matrix(lists: Lists, columns: Sequence[str]) -> np.ndarray:
@@ -53,6 +61,10 @@ class Reranker:
 
     def _extract(self, lists: Lists) -> Parts:
         return extract(lists, self.families, self.functions)
+
+    def lack_in(self, nbest: NBest) -> str | None:
+        cause = lack_of_scores(nbest, self.columns)
+        return cause and f"{cause}, which this model weighs"
 
     def sparse_score(self, lists: Lists) -> np.ndarray:
         """weights @ sparse features, before `scale`."""
@@ -94,7 +106,10 @@ class Reranker:
         return (self._dense_items(self.column_weights) + sorted(sparse, key=lambda item: -abs(item[1])))[:n]
 
     def _dense_items(self, values: np.ndarray) -> list[tuple[str, float]]:
-        return [(f"score: {name}", value) for name, value in zip(self.columns, values.tolist(), strict=True)]
+        return [
+            (f"score: {name.removeprefix(GIVEN)}", value)
+            for name, value in zip(self.columns, values.tolist(), strict=True)
+        ]
 
     def state(self) -> dict[str, Any]:
         return {

@@ -4,17 +4,24 @@ Counts are (matched, gold, test). They add up, so sentence, corpus, oracle and b
 """
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rerank.base.errors import InputError
 from rerank.scoring.matching import find_brackets, match_brackets
 from rerank.trees.flat import END, LABEL, ROOT_LABEL, FlatTree, NBest, tag_mask
+from rerank.trees.scheme import Scheme
 
-PUNCTUATION = frozenset({",", ":", "``", "''", "."})
-_NOT_BRACKETS = PUNCTUATION | {ROOT_LABEL}
 _COUNTED_AS = {"PRT": "ADVP"}
+
+
+class Bracket(NamedTuple):
+    label: str
+    start: int  # in the words that are scored
+    end: int
+    copy: int  # equal brackets are told apart by their order
 
 
 def f1(counts: np.ndarray) -> Any:
@@ -27,31 +34,50 @@ def label_set(labels: Collection[str]) -> frozenset[str]:
     return frozenset([labels] if isinstance(labels, str) else labels)
 
 
-def label_classes(names: Sequence[str], numbering: dict[str, int], ignore: Collection[str]) -> np.ndarray:
+def label_classes(
+    names: Sequence[str], numbering: dict[str, int], ignore: Collection[str], scheme: Scheme
+) -> np.ndarray:
     """The class of each label, or -1 if it is not scored. New classes are added to `numbering`."""
     classes = [
         -1
-        if name in _NOT_BRACKETS or name in ignore
+        if name == ROOT_LABEL or name in scheme.unscored or name in ignore
         else numbering.setdefault(_COUNTED_AS.get(name, name), len(numbering))
         for name in names
     ]
     return np.array(classes, np.int32)
 
 
-def counted_words(names: Sequence[str], nodes: np.ndarray) -> np.ndarray:
+def counted_words(names: Sequence[str], nodes: np.ndarray, scheme: Scheme) -> np.ndarray:
     """bool (words,): which words of gold trees are not punctuation."""
-    return np.array([name not in PUNCTUATION for name in names], bool)[nodes[tag_mask(nodes), LABEL]]
+    return np.array([name not in scheme.unscored for name in names], bool)[nodes[tag_mask(nodes), LABEL]]
 
 
 def candidate_counts(gold: FlatTree, nbest: NBest, ignore: Collection[str] = ()) -> np.ndarray:
     """int64 (candidates, 3). Words are paired by position; phrases labelled in `ignore` are left out."""
-    counted = counted_words(gold.names, gold.nodes)
+    counted = counted_words(gold.names, gold.nodes, gold.scheme)
     if (nbest.nodes[nbest.bounds[:-1], END] != len(counted)).any():
         raise InputError("the candidates and the gold tree differ in their number of words")
     numbering: dict[str, int] = {}
-    gold_classes, classes = (label_classes(names, numbering, ignore) for names in (gold.names, nbest.names))
+    gold_classes, classes = (
+        label_classes(names, numbering, ignore, gold.scheme) for names in (gold.names, nbest.names)
+    )
     zeros = np.zeros(len(nbest), np.int32)
     wanted = find_brackets(
         gold.nodes, np.array([0, len(gold.nodes)]), gold_classes, counted, np.zeros(1, np.int32)
     )
     return match_brackets(wanted, find_brackets(nbest.nodes, nbest.bounds, classes, counted, zeros), zeros)[0]
+
+
+def scored_brackets(tree: FlatTree, gold: FlatTree, ignore: Collection[str]) -> dict[Bracket, int]:
+    """The row of each, for reports that need more than counts."""
+    numbering: dict[str, int] = {}
+    classes, counted = (
+        label_classes(tree.names, numbering, ignore, gold.scheme),
+        counted_words(gold.names, gold.nodes, gold.scheme),
+    )
+    found = find_brackets(tree.nodes, np.array([0, len(tree.nodes)]), classes, counted, np.zeros(1, np.int32))
+    labels, rows = list(numbering), dict[Bracket, int]()
+    for label, start, end, row in found.spans.tolist():
+        copies = (Bracket(labels[label], start, end, copy) for copy in count())
+        rows[next(each for each in copies if each not in rows)] = row
+    return rows

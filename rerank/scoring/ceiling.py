@@ -29,10 +29,12 @@ class ListCounts:
         self._counts: list[np.ndarray] = []
         self._parsed: list[bool] = []
 
-    def add(self, gold: FlatTree, nbest: NBest | None) -> None:
+    def add(self, gold: FlatTree, nbest: NBest | None) -> int:
+        """Returns the rank of the best candidate."""
         counts = candidate_counts(gold, nbest or NBest.of([gold]), self._ignore)
         self._counts.append(counts if nbest else counts * [0, 1, 0])  # no list: nothing found, all missed
         self._parsed.append(bool(nbest))
+        return int(_quality(counts).argmax())
 
     def curve(self) -> Curve:
         longest = max(map(len, self._counts), default=1)
@@ -40,11 +42,15 @@ class ListCounts:
         sizes = [*takewhile(lambda n: n < longest, steps), longest]
         picked = np.zeros((len(sizes), len(self._counts), 3), np.int64)
         for sentence, counts in enumerate(self._counts):
-            # Where the gold tree has no brackets F1 is always 0, and the candidate with none is the best.
-            quality = f1(counts) + (counts[:, 1] + counts[:, 2] == 0)
+            quality = _quality(counts)
             picked[:, sentence] = counts[[quality[:n].argmax() for n in sizes]]
         parsed = np.array(self._parsed, bool)
         return Curve({n: Scores(counts, parsed) for n, counts in zip(sizes, picked, strict=True)})
+
+
+def _quality(counts: np.ndarray) -> np.ndarray:
+    """Where the gold tree has no brackets F1 is always 0, and the candidate with none is the best."""
+    return f1(counts) + (counts[:, 1] + counts[:, 2] == 0)
 
 
 def oracle(gold: Any, lists: Iterable[Any], ignore: Collection[str] = ()) -> Curve:

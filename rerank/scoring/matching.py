@@ -11,7 +11,9 @@ NO_PAIRS = np.empty((0, 2), np.int32)
 
 
 class Brackets(NamedTuple):
-    spans: np.ndarray  # int32 (brackets, 3): LABEL, START and END, in preorder, over the words that count
+    spans: (
+        np.ndarray
+    )  # int32 (brackets, 4), in preorder: LABEL, START and END in the words that count, and row
     bounds: np.ndarray  # int32 (trees + 1,)
 
 
@@ -49,14 +51,14 @@ def _find(
     before = np.zeros(len(counted) + 1, np.int32)
     for word in range(len(counted)):
         before[word + 1] = before[word] + counted[word]
-    spans = np.empty((len(nodes), 3), np.int32)
+    spans = np.empty((len(nodes), 4), np.int32)
     span_bounds = np.zeros(len(bounds), np.int32)
     count = 0
     for tree in range(len(bounds) - 1):
         first = first_words[tree]
         for row in range(bounds[tree], bounds[tree + 1] - 1):
             if nodes[row + 1, PARENT] == row - bounds[tree]:
-                spans[count, LABEL] = classes[nodes[row, LABEL]]
+                spans[count, LABEL], spans[count, 3] = classes[nodes[row, LABEL]], row
                 spans[count, START] = before[first + nodes[row, START]] - before[first]
                 spans[count, END] = before[first + nodes[row, END]] - before[first]
                 count += spans[count, LABEL] >= 0 and spans[count, START] < spans[count, END]

@@ -2,25 +2,34 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from rerank.base.errors import InputError
 from rerank.base.files import display_name
+from rerank.treebanks.reading import Entry, entries_of, read_texts
+from rerank.treebanks.schemes import scoring_scheme
+from rerank.treebanks.sources import is_path, load_entries
 from rerank.trees.flat import FlatTree, NBest
-from rerank.trees.interop import is_path, load_entries, optional_tree
-from rerank.trees.treebank import Entry, TreeFile
+from rerank.trees.interop import optional_tree
+from rerank.trees.scheme import PENN
 from rerank.trees.words import difference
 
 
-def read_gold(gold: Any) -> list[Entry]:
-    entries = list(load_entries(gold, "gold"))
-    if not any(entry.tree for entry in entries):
+def read_gold(gold: Any, encoding: str | None = None) -> list[Entry]:
+    """Each tree knows which of its tags are punctuation."""
+    entries = list(load_entries(gold, "gold", encoding))
+    if not (trees := [entry.tree for entry in entries if entry.tree]):
         raise InputError(f"{display_name(gold) if is_path(gold) else 'gold'}: no trees found")
-    return entries
+    if (scheme := scoring_scheme(trees)) is PENN:
+        return entries
+    return [entry._replace(tree=entry.tree and replace(entry.tree, scheme=scheme)) for entry in entries]
 
 
-def pair_trees(gold: list[Entry], test: Any) -> tuple[list[FlatTree], list[FlatTree | None]]:
+def pair_trees(
+    gold: list[Entry], test: Any, encoding: str | None = None
+) -> tuple[list[FlatTree], list[FlatTree | None]]:
     """Gold trees and their parses; None is a missing parse.
 
     A gold tree with no words, such as one of markup alone, is not a sentence. `test` may or may not have
@@ -28,12 +37,12 @@ def pair_trees(gold: list[Entry], test: Any) -> tuple[list[FlatTree], list[FlatT
     """
     sentences = [entry for entry in gold if entry.tree is not None]
     if is_path(test) and (test == "-" or not os.path.isdir(test)):
-        file = TreeFile(test)
-        parses = list(file)
-        if len(parses) not in (len(gold), len(sentences)) and file.lines in (len(gold), len(sentences)):
-            parses = _with_blank_lines(parses, file)
+        (text,) = read_texts(test, encoding)
+        parses, lines = entries_of([text], text.name), text.data.count(b"\n") + (text.data[-1:] not in b"\n")
+        if len(parses) not in (len(gold), len(sentences)) and lines in (len(gold), len(sentences)):
+            parses = _with_blank_lines(parses, text.name, lines)
     else:
-        parses = list(load_entries(test, "test"))
+        parses = list(load_entries(test, "test", encoding))
     wanted = gold if len(parses) == len(gold) else sentences
     pairs = list(zip(wanted, parses, strict=False))
     counts = f"{len(parses)} trees for {len(sentences)} gold trees" if len(parses) != len(wanted) else ""
@@ -50,12 +59,14 @@ def pair_trees(gold: list[Entry], test: Any) -> tuple[list[FlatTree], list[FlatT
     return golds, [parse.tree for entry, parse in pairs if entry.tree is not None]
 
 
-def pair_lists(gold: Any, lists: Iterable[Any]) -> Iterator[tuple[FlatTree, NBest | None]]:
+def pair_lists(
+    gold: Any, lists: Iterable[Any], encoding: str | None = None
+) -> Iterator[tuple[FlatTree, NBest | None]]:
     """Each gold tree with its list, lazily; None where the parser failed.
 
     A list is a record of `read_lists`, a parser's result, an NBest, or a sequence of trees or parses.
     """
-    sentences: list[Any] = [entry for entry in read_gold(gold) if entry.tree is not None]
+    sentences: list[Any] = [entry for entry in read_gold(gold, encoding) if entry.tree is not None]
     last = ""
     for number, (entry, item) in enumerate(zip_longest(sentences, _placed(lists)), 1):
         if item is None:
@@ -77,12 +88,12 @@ def _check_words(words: Sequence[str], gold: Entry, place: str, number: int, not
         raise InputError(f"{place}: sentence {number} does not match {gold.place}: {cause}{note}")
 
 
-def _with_blank_lines(parses: list[Entry], file: TreeFile) -> list[Entry]:
+def _with_blank_lines(parses: list[Entry], name: str, lines: int) -> list[Entry]:
     """One entry for each line, if the file has at most one tree a line."""
     by_line = {parse.line: parse for parse in parses if parse.line == parse.last_line}
     if len(by_line) < len(parses):
         return parses
-    return [by_line.get(line) or Entry(None, file.name, line, line) for line in range(1, file.lines + 1)]
+    return [by_line.get(line) or Entry(None, name, line, line) for line in range(1, lines + 1)]
 
 
 def _placed(lists: Iterable[Any]) -> Iterator[tuple[str, Sequence[str], NBest | None]]:

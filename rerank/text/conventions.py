@@ -20,6 +20,7 @@ class Conventions:
     bound_suffixes: frozenset[str] = frozenset()
     abbreviations: frozenset[str] = frozenset()  # without their last full stop
     added_abbreviations: frozenset[str] = frozenset()  # the user's own, which never end a sentence
+    is_english: bool = True  # if not, no word is cut as an English contraction
 
     @classmethod
     def learn(cls, sentences: Iterable[Sequence[str]]) -> "Conventions":
@@ -60,16 +61,15 @@ class Conventions:
         return not is_bound and {"a-a", joint(left, mark, right)} <= self.cut_joints
 
     def state(self) -> dict[str, Any]:
-        return {field.name: sorted(getattr(self, field.name)) for field in fields(self)}
+        return {name: value if name == "is_english" else sorted(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Conventions":
-        state = {"added_abbreviations": []} | state  # format version 1 has none
-        lists = {field.name: state.get(field.name) for field in fields(cls)}
+        lists = {field.name: state.get(field.name) for field in fields(cls) if field.name != "is_english"}
         for name, words in lists.items():
             if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
                 raise ValueError(f"the tokeniser's {name} are not a list of strings")
-        return cls(**{name: frozenset(state[name]) for name in lists})
+        return cls(**{name: frozenset(state[name]) for name in lists}, is_english=bool(state["is_english"]))
 
 
 def joint(left: str, mark: str, right: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.base.word_tables import Memo
-from rerank.text.spelling import Span, spell
+from rerank.text.spelling import Span
 
 LONGEST_LINE = 1_000_000  # characters, of anything that is given as one sentence
 _shared_spans = Memo(lambda span: span)  # or they would be a quarter of a kept result
@@ -60,8 +60,3 @@ class Sentence:
             first, last = bisect_left(self.offsets, (start,)), bisect_left(self.offsets, (end,))
             return Sentence(self.tokens[first:last], self.offsets[first:last]).typed
         return self.text[start - self.offsets[0][0] : end - self.offsets[0][0]]
-
-    @property
-    def words(self) -> list[str]:
-        """The tokens in the spelling that models use."""
-        return spell(self.tokens, self.offsets)

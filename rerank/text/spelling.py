@@ -1,29 +1,48 @@
-"""The one spelling in which models see words, and the escaping of tokens as leaves of a tree."""
+"""The spelling in which a model sees words, and the escaping of tokens as leaves of a tree."""
 
 import html
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 from rerank.base.characters import without_penn_escapes
 from rerank.base.word_tables import Memo
 
 Span = tuple[int, int]
+Respellings = tuple[tuple[str, str], ...]
 LONGEST_WORD = 1000  # characters; models see only the two ends of a longer token
 
-_CHARACTERS = str.maketrans(
+_IN_ANY_LANGUAGE = str.maketrans(
     {
-        **dict.fromkeys("(（", "-LRB-"),
-        **dict.fromkeys(")）", "-RRB-"),
+        "(": "-LRB-",
+        ")": "-RRB-",
+        # Invisible: the soft hyphen, direction marks, the word joiner and zero-width spaces.
+        **dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff"),
+    }
+)
+_CHARACTERS = _IN_ANY_LANGUAGE | str.maketrans(
+    {
+        "（": "-LRB-",
+        "）": "-RRB-",
         **dict.fromkeys("’ʼ´＇", "'"),
         **dict.fromkeys("‘‚‛", "`"),
         **dict.fromkeys("‐‑", "-"),
         **dict.fromkeys("—―", "--"),
         "…": "...",
-        # Invisible: the soft hyphen, direction marks, the word joiner and zero-width spaces.
-        **dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff"),
     }
 )
+# A mark may be of two kinds. The first that the treebank has wins.
+_KINDS_OF_MARK = [
+    kind.split()
+    for kind in (
+        *("`` “ „ « 「 『", "'' ” » 」 』", '" ＂ `` “ „ «', "\" '' ” »", "` ‘ ‚ ‹", "' ’ ›", "' ` ‘"),
+        *("-LRB- （", "-RRB- ）", "-LSB- [ ［ 【", "-RSB- ] ］ 】", "-LCB- { ｛", "-RCB- } ｝"),
+        *(", ， 、", ". 。 ．", "; ；", ": ：", "! ！", "? ？", "… ...", "— – ― --", "- ‐ ‑ — –"),
+    )
+]
 _WORDS = {
     **dict.fromkeys("[［【⟦〔", "-LSB-"),
     **dict.fromkeys("]］】⟧〕", "-RSB-"),
@@ -68,14 +87,19 @@ def leaves(tokens: Sequence[str]) -> Sequence[str]:
     return list(map(leaf, tokens)) if not all(tokens) or _NOT_IN_A_LEAF.search("".join(tokens)) else tokens
 
 
-def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[str]:
+def spell(
+    tokens: Sequence[str], offsets: Sequence[Span] | None = None, respellings: Respellings | None = None
+) -> list[str]:
     """Quotes, brackets, apostrophes and dashes of any style, as the Penn Treebank writes them.
 
     With `offsets`, the spaces around a straight quote tell whether it opens or closes.
+    With `respellings`, the language is not English, and only the marks that they name are changed.
     """
     if max(map(len, tokens), default=0) > LONGEST_WORD:
         half = LONGEST_WORD // 2
         tokens = [token[:half] + token[half:][-half:] for token in tokens]
+    if respellings is not None:
+        return _respelled(tokens, offsets, _as_dict(respellings))
     words = [token if token.isascii() and token.isalnum() else _spelled[token] for token in tokens]
     if offsets is not None and (_MAY_BE_INFORMAL.search(" ".join(words)) or not _CLITICS.isdisjoint(words)):
         _make_formal(words, offsets)
@@ -86,10 +110,35 @@ def spell(tokens: Sequence[str], offsets: Sequence[Span] | None = None) -> list[
     return words
 
 
+def respellings_for(words: Counter[str]) -> Respellings:
+    """For each mark that a treebank lacks, the commonest of its own marks of that kind."""
+    pairs = []
+    for kind in _KINDS_OF_MARK:
+        if present := [mark for mark in kind if words[mark]]:
+            pairs += [(mark, max(present, key=words.__getitem__)) for mark in kind if not words[mark]]
+    return tuple(dict(reversed(pairs)).items())
+
+
+_as_dict = lru_cache(maxsize=16)(dict[str, str])
+
+
+def _respelled(
+    tokens: Sequence[str], offsets: Sequence[Span] | None, respellings: dict[str, str]
+) -> list[str]:
+    words = [_tidied(token, _IN_ANY_LANGUAGE) for token in tokens]
+    if '"' in words and respellings.get('"') in ("``", "“", "„", "«"):  # the treebank's quotes face two ways
+        _direct_double_quotes(words, offsets)
+    return [respellings.get(word, word) for word in words]
+
+
+def _tidied(token: str, characters: dict[int, Any]) -> str:
+    word = without_penn_escapes(token.translate(characters) or token)
+    return _SPACE.sub("_", unicodedata.normalize("NFC", word)) or "_"
+
+
 def _spell_token(token: str) -> str:
-    word = without_penn_escapes(token.translate(_CHARACTERS) or token)
-    word = _SPACE.sub("_", unicodedata.normalize("NFC", word))
-    word = word.strip("_") or word or "_"  # _emphasis_ in plain text
+    word = _tidied(token, _CHARACTERS)
+    word = word.strip("_") or word  # _emphasis_ in plain text
     return _WORDS.get(word, word)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -35,8 +36,8 @@ class Tokeniser:
         self.conventions, self.longest = conventions or Conventions(), longest
 
     @classmethod
-    def for_treebank(cls, sentences: Iterable[Sequence[str]]) -> "Tokeniser":
-        return cls(Conventions.learn(sentences))
+    def for_treebank(cls, sentences: Iterable[Sequence[str]], is_english: bool = True) -> "Tokeniser":
+        return cls(replace(Conventions.learn(sentences), is_english=is_english))
 
     def state(self) -> dict[str, Any]:
         return self.conventions.state()

@@ -81,9 +81,15 @@ def cut_run(run: str, conventions: Conventions) -> list[str]:
     tokens: list[str] = []
     for match in _TOKEN.finditer(run):
         if match.lastgroup == "word":
-            stem, *clitics = _cut_clitics(match[0])
+            stem, *clitics = _cut_clitics(match[0]) if conventions.is_english else [match[0]]
             tokens += _cut_joints(stem, conventions) + clitics
-        elif match[0] in ("'", "’") and tokens and _has_dropped_letters(tokens[-1]) and run[0] not in "'‘`":
+        elif (
+            match[0] in ("'", "’")
+            and conventions.is_english
+            and tokens
+            and _has_dropped_letters(tokens[-1])
+            and run[0] not in "'‘`"
+        ):
             tokens[-1] += match[0]
         else:
             tokens.append(match[0])

@@ -66,7 +66,7 @@ class Assembly:
             held_out = steps.dev_lists(proposer)
             reranker = refit_columns(self._reranker, held_out)
         card |= training_card(reranker, self._learner, steps.plan.seed, steps.plan.trees, held_out)
-        return Parser(self._tokeniser, proposer, reranker, card)
+        return Parser(self._tokeniser, proposer, reranker, card, scheme=steps.plan.trees[0].scheme)
 
     def self_trained(self, text: Sequence[list[str]], teacher: Parser | None) -> Parser:
         steps = self._steps

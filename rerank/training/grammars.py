@@ -105,7 +105,16 @@ def product_of(members: Sequence[State]) -> Proposer:
 
 
 def propose_for(proposer: Proposer, trees: Sequence[FlatTree]) -> list[NBest | None]:
-    return proposer.propose([tree.words for tree in trees])
+    return proposer.propose([tree.words for tree in trees], trees[0].scheme) if trees else []
+
+
+def lists_for(proposer: Proposer, trees: Sequence[FlatTree]) -> list[Example]:
+    """A sentence that has no parse gets its fallback tree, so that it counts in a score."""
+    tied = dict.fromkeys(proposer.columns, np.zeros(1))
+    return [
+        (tree, nbest or replace(proposer.first_stage.fallback(tree.words), scores=tied, scheme=tree.scheme))
+        for tree, nbest in zip(trees, propose_for(proposer, trees), strict=True)
+    ]
 
 
 def _propose_for_fold(plan: Plan, fold: int, members: Sequence[State]) -> list[NBest | None]:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from rerank.base.errors import InputError
 from rerank.base.files import PathLike
 from rerank.parser import Parser
 from rerank.text.sentence import Sentence
+from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.training.checkpoints import Checkpoints, State, fingerprint
 from rerank.trees.flat import LABEL, FlatTree, join_trees
@@ -27,11 +29,12 @@ MOST_REPEATS = 5  # as in McClosky, Charniak and Johnson (2006)
 Text = PathLike | TextFile | Iterable[Any]
 
 
-def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Iterable[FlatTree]) -> list[list[str]]:
+def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Sequence[FlatTree]) -> list[list[str]]:
     """The spelled words of each sentence, once. Those in the treebank are left out, as dev must stay new."""
     seen, sentences = {tuple(tree.words) for tree in treebank}, []
+    respellings = treebank[0].scheme.respellings
     for sentence in _sentences(text, tokeniser):
-        words = tuple(map(sys.intern, sentence.words))
+        words = tuple(map(sys.intern, spell(sentence.tokens, sentence.offsets, respellings)))
         if 0 < len(words) <= LONGEST and words not in seen:
             seen.add(words)
             sentences.append(list(words))
@@ -111,4 +114,4 @@ def labelled(
 
 def mixed(gold: Sequence[FlatTree], model_labelled: Sequence[FlatTree]) -> list[FlatTree]:
     repeats = min(max(round(len(model_labelled) / len(gold) / LABELLED_PER_GOLD), 1), MOST_REPEATS)
-    return [*gold] * repeats + [*model_labelled]
+    return [*gold] * repeats + [replace(tree, scheme=gold[0].scheme) for tree in model_labelled]

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 from tqdm import tqdm
 
 from rerank.features.extraction import FeatureFunction
@@ -25,8 +23,8 @@ from rerank.training.grammars import (
     Plan,
     choose_cycles,
     jackknife,
+    lists_for,
     product_of,
-    propose_for,
     train_members,
 )
 from rerank.training.reranker import Example, train_reranker
@@ -99,34 +97,32 @@ class Steps:
 
     def network(self, trees: Sequence[FlatTree], epochs: int, encoder: "Pretrained | None") -> SpanNetwork:
         step = f"network.{fingerprint((epochs, encoder and encoder.checksum()), [trees])}"
-        train = partial(train_network, trees, pretrained=encoder)
-        return SpanNetwork.from_state(self._fitted(step, "training the network", epochs, train))
+        state = self.fitted(
+            step, "training the network", epochs, lambda run: train_network(trees, run, encoder).state()
+        )
+        return SpanNetwork.from_state(state)
 
     def tree_model(self) -> TreeModel:
-        train = partial(train_tree_model, self.plan.trees)
-        return TreeModel.from_state(
-            self._fitted("tree_model", "training the tree model", TREE_MODEL_EPOCHS, train)
+        title, trees = "training the tree model", self.plan.trees
+        state = self.fitted(
+            "tree_model", title, TREE_MODEL_EPOCHS, lambda run: train_tree_model(trees, run).state()
         )
+        return TreeModel.from_state(state)
 
-    def _fitted(self, step: str, title: str, epochs: int, train: Callable[[Run], Any]) -> State:
+    def fitted(self, step: str, title: str, epochs: int, train: Callable[[Run], State]) -> State:
         def fit() -> State:
             bar = tqdm(desc=title, total=1, leave=False, disable=not self.progress, bar_format=SHARE_DONE)
             checkpoint = self.checkpoints.path(f"{step}.epoch")
             run = Run(epochs, self.plan.seed, self.jobs, checkpoint, lambda done: bar.update(done - bar.n))
             with bar:
-                return train(run).state()
+                return train(run)
 
         return self.checkpoints.once(step, fit)
 
     def dev_lists(self, proposer: Proposer) -> list[Example]:
         with executor_for(self.jobs, self.executor) as pool:
             sent, starts = shared(pool, proposer), range(0, len(self.dev), DEV_BATCH)
-            futures = (pool.submit(propose_for, sent, self.dev[at : at + DEV_BATCH]) for at in starts)
+            futures = (pool.submit(lists_for, sent, self.dev[at : at + DEV_BATCH]) for at in starts)
             batches = in_order(futures, 2 * capacity(pool, self.jobs))
             shown = tqdm(batches, "parsing dev", len(starts), leave=False, disable=not self.progress)
-            lists = [nbest for batch in shown for nbest in batch]
-        tied = dict.fromkeys(proposer.columns, np.zeros(1))
-        return [
-            (tree, nbest or replace(proposer.first_stage.fallback(tree.words), scores=tied))
-            for tree, nbest in zip(self.dev, lists, strict=True)
-        ]
+            return [example for batch in shown for example in batch]

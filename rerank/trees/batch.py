@@ -10,6 +10,7 @@ import numpy as np
 from rerank.base.batching import bounds_of, owners_of
 from rerank.trees.flat import FlatTree, Labelled, NBest, join_trees, trees_at
 from rerank.trees.heads import Heads, find_heads
+from rerank.trees.scheme import PENN, Scheme
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class ListBatch:
     bounds: np.ndarray  # int32 (candidates + 1,), into `nodes`
     first_candidate: np.ndarray  # int32 (lists + 1,); no list is empty
     scores: dict[str, np.ndarray]  # float64 (candidates,)
+    scheme: Scheme = PENN
 
     @classmethod
     def of(cls, parts: Sequence["Lists"]) -> "ListBatch":
@@ -32,13 +34,21 @@ class ListBatch:
             _joined([part.bounds for part in parts]),
             _joined([part.first_candidate for part in parts]),
             {name: np.concatenate([part.scores[name] for part in parts]) for name in parts[0].scores},
+            parts[0].scheme,
         )
 
     @classmethod
     def of_trees(cls, trees: Sequence[FlatTree]) -> "ListBatch":
         """A list for each."""
         bounds, first_candidate = bounds_of(len(tree.nodes) for tree in trees), bounds_of([1] * len(trees))
-        return cls([tree.words for tree in trees], *_names_and_nodes(trees), bounds, first_candidate, {})
+        return cls(
+            [tree.words for tree in trees],
+            *_names_and_nodes(trees),
+            bounds,
+            first_candidate,
+            {},
+            trees[0].scheme,
+        )
 
     @cached_property
     def words(self) -> list[str]:
@@ -66,7 +76,12 @@ class ListBatch:
         ):
             columns = dict(zip(self.scores, scores[:, first:last].copy(), strict=False))
             yield NBest(
-                words, self.names, self.nodes[top:end].copy(), self.bounds[first : last + 1] - top, columns
+                words,
+                self.names,
+                self.nodes[top:end].copy(),
+                self.bounds[first : last + 1] - top,
+                columns,
+                self.scheme,
             )
 
     def take(self, candidates: np.ndarray) -> "ListBatch":
@@ -78,6 +93,7 @@ class ListBatch:
             *trees_at(self.nodes, self.bounds, candidates),
             bounds_of(filter(None, sizes)),
             {name: column[candidates] for name, column in self.scores.items()},
+            self.scheme,
         )
 
 

@@ -11,15 +11,17 @@ from rerank.trees.flat import END, LABEL, PARENT, ROOT_LABEL, START, Functions, 
 from rerank.trees.scanner import TreeBatch
 
 ROOT_LABELS = frozenset({ROOT_LABEL, "ROOT", "S1", "VROOT"})
-DROPPED_TAGS = frozenset({"-NONE-", "CODE", "SU"})  # the last two are markup in transcribed speech
+EMPTY_TAG = "-NONE-"
+DROPPED_TAGS = frozenset({EMPTY_TAG, "CODE"})  # the second is markup
 _BRACKET_TAGS = {f"-{side}{shape}B-": f"-{side}RB-" for side in "LR" for shape in "RSC"}
+_MASC_TAGS = frozenset({"CODE", "SU", '"'})
 _QUOTE_TAGS = {"“": "``", "``": "``", "”": "''", "''": "''"}
 _AS_PHRASE, _AS_TAG, _IS_ROOT = range(3)
 
 
 def clean(batch: TreeBatch) -> TreeBatch:
     """The same number of trees. One that loses all its words is left with no nodes."""
-    if "CODE" in batch.names or '"' in batch.names:
+    if not _MASC_TAGS.isdisjoint(batch.names):
         batch = _with_penn_punctuation(batch)
     names, renaming = _renaming(batch.names)
     *arrays, sources = _clean(batch.nodes, batch.bounds, batch.word_ids, batch.word_bounds, renaming)
@@ -30,15 +32,20 @@ def clean(batch: TreeBatch) -> TreeBatch:
 
 
 def _with_penn_punctuation(batch: TreeBatch) -> TreeBatch:
-    """MASC tags real brackets as it does markup, and gives both of a pair of quotes the tag `"`."""
-    names, nodes = [*batch.names, "-LRB-", "-RRB-", "``", "''"], batch.nodes.copy()
+    """MASC tags real brackets as it does markup, and gives both of a pair of quotes the tag `"`.
+
+    Its SU, a slash that ends a stretch of speech, is markup too. Elsewhere that is a real tag.
+    """
+    names, nodes = [*batch.names, "-LRB-", "-RRB-", "``", "''", "CODE"], batch.nodes.copy()
     rows = np.flatnonzero(tag_mask(nodes))
-    suspect = np.array([name in ("CODE", '"') for name in batch.names])[nodes[rows, LABEL]]
+    suspect = np.array([name in _MASC_TAGS for name in batch.names])[nodes[rows, LABEL]]
     open_until = 0  # the end of the sentence in which a quotation is open
     for place in np.flatnonzero(suspect).tolist():
         word, tag = batch.vocabulary[batch.word_ids[place]], names[nodes[rows[place], LABEL]]
         if tag == "CODE":
             tag = _BRACKET_TAGS.get(word, tag)
+        elif tag == "SU":
+            tag = tag if any(map(str.isalnum, word)) else "CODE"
         else:
             end = batch.word_bounds[np.searchsorted(batch.word_bounds, place, "right")]
             tag = _QUOTE_TAGS.get(word, "''" if place < open_until or place + 1 == end else "``")
@@ -47,20 +54,25 @@ def _with_penn_punctuation(batch: TreeBatch) -> TreeBatch:
     return replace(batch, names=tuple(names), nodes=nodes)
 
 
+def base_label(label: str) -> str:
+    """Without function tags, indices, or what follows a semicolon."""
+    return label if label.startswith("-") else label[:1] + re.split("[-=;]", label[1:])[0]
+
+
 @lru_cache(maxsize=4096)
 def _clean_label(label: str) -> tuple[str, str]:
     """The label as a phrase and as a tag; empty if the node goes.
 
     Tags lose only their indices, since their hyphens may matter, as in Portuguese `v-fin`.
     """
-    phrase = label if label.startswith("-") else label[:1] + re.split("[-=]", label[1:])[0]
+    phrase, label = base_label(label), label[:1] + label[1:].partition(";")[0]
     indexed = re.fullmatch(r"([^-=]+)([-=]\d+)+", label)
     return phrase, "" if label in DROPPED_TAGS else indexed[1] if indexed else label
 
 
 @lru_cache(maxsize=4096)
 def _functions_in(label: str) -> Functions:
-    parts = () if label.startswith("-") else re.split("[-=]", label[1:])[1:]
+    parts = () if label.startswith("-") else re.split("[-=]", label[1:].partition(";")[0])[1:]
     return tuple(dict.fromkeys(part for part in parts if part and not part.isdigit()))
 
 

@@ -10,6 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
+from rerank.trees.scheme import PENN, Scheme
+
 LABEL = 0  # index into `names`
 START = 1  # first word
 END = 2  # one past the last word
@@ -17,6 +19,7 @@ PARENT = 3  # row of the parent, counted from the tree's own root; -1 for the ro
 
 ROOT_LABEL = "TOP"
 FOREIGN = "foreign"  # the column of a list that holds another parser's own score
+GIVEN = f"{FOREIGN}: "  # starts the name of any other score that came with a list
 Functions = tuple[str, ...]  # a phrase's function tags, such as ("LOC", "PRD")
 
 
@@ -45,6 +48,7 @@ class FlatTree:
     names: tuple[str, ...]  # may hold labels that this tree does not use, and the same label twice
     nodes: np.ndarray  # int32 (nodes, 4)
     functions: Sequence[Functions] | None = None  # of each node, if the tree came with any
+    scheme: Scheme = PENN
 
     @property
     def node_functions(self) -> list[Functions]:
@@ -82,6 +86,9 @@ class Labelled(Protocol):
     @property
     def nodes(self) -> np.ndarray: ...
 
+    @property
+    def scheme(self) -> Scheme: ...
+
 
 def join_trees(trees: Sequence[Labelled]) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """Lay trees end to end over one sorted table of the labels in use: (names, nodes, bounds)."""
@@ -117,17 +124,20 @@ class NBest:
     nodes: np.ndarray  # int32 (nodes of all candidates, 4)
     bounds: np.ndarray  # int32 (candidates + 1,): candidate k is nodes[bounds[k]:bounds[k + 1]]
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # float64 (candidates,); higher is better
+    scheme: Scheme = PENN
 
     @classmethod
     def of(cls, trees: Sequence[FlatTree], scores: dict[str, np.ndarray] | None = None) -> "NBest":
-        return cls(trees[0].words, *join_trees(trees), scores or {})
+        return cls(trees[0].words, *join_trees(trees), scores or {}, trees[0].scheme)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     def __getitem__(self, rank: int) -> FlatTree:
         rank = range(len(self))[rank]
-        return FlatTree(self.words, self.names, self.nodes[self.bounds[rank] : self.bounds[rank + 1]])
+        return FlatTree(
+            self.words, self.names, self.nodes[self.bounds[rank] : self.bounds[rank + 1]], None, self.scheme
+        )
 
     def __iter__(self) -> Iterator[FlatTree]:
         return (self[rank] for rank in range(len(self)))

@@ -1,8 +1,7 @@
-"""Between flat trees and what users hand us or ask for: `nltk.Tree`, bracketed strings and paths."""
+"""Between flat trees and what users hand us or ask for: `nltk.Tree` and bracketed strings."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from rerank.base.errors import InputError
@@ -10,7 +9,6 @@ from rerank.trees.brackets import read_tree, scan_each
 from rerank.trees.cleaning import clean
 from rerank.trees.flat import FlatTree, tag_mask
 from rerank.trees.scanner import MAX_DEPTH
-from rerank.trees.treebank import Entry, read_entries, read_treebank
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -20,8 +18,8 @@ _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\v\f
 
 def as_flat(tree: Any) -> FlatTree:
     """A cleaned flat tree."""
-    tree = _unwrapped(tree)
-    return tree if isinstance(tree, FlatTree) else read_tree(_as_text(tree))
+    tree = unwrapped(tree)
+    return tree if isinstance(tree, FlatTree) else read_tree(as_text(tree))
 
 
 def to_nltk(tree: FlatTree) -> "Tree":
@@ -37,40 +35,13 @@ def to_nltk(tree: FlatTree) -> "Tree":
     return made[0]
 
 
-def is_path(item: object) -> bool:
-    """A string is a path unless it is blank, or starts with a bracket and names no file."""
-    if isinstance(item, str):
-        return bool(item.strip()) and (not re.match(r"\s*\(", item) or os.path.exists(item))
-    return isinstance(item, os.PathLike)
-
-
-def load_trees(source: Any) -> list[FlatTree]:
-    """The cleaned trees of a path, or of an iterable of paths and trees, less those that have no words."""
-    trees: list[FlatTree] = []
-    for number, item in enumerate(as_items(source), 1):
-        if is_path(item):
-            trees += read_treebank(item)
-        elif (tree := optional_tree(item, f"tree {number}")) is not None:
-            trees.append(tree)
-    return trees
-
-
-def load_entries(source: Any, name: str) -> Iterator[Entry]:
-    """Like `load_trees`, but every tree keeps its place. Trees from no file are placed in `name`."""
-    for number, item in enumerate(as_items(source), 1):
-        if is_path(item):
-            yield from read_entries(item)
-        else:
-            yield Entry(optional_tree(item, f"{name}:{number}"), name, number, number)
-
-
 def optional_tree(item: Any, place: str) -> FlatTree | None:
     """A cleaned flat tree, or None for None, a blank string or a tree with no words."""
-    item = _unwrapped(item)
+    item = unwrapped(item)
     if item is None or isinstance(item, FlatTree):
         return item
     try:
-        text = _as_text(item)
+        text = as_text(item)
         return clean(scan_each([text])).trees()[0] if text.strip() else None
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
@@ -79,14 +50,14 @@ def optional_tree(item: Any, place: str) -> FlatTree | None:
 def as_items(source: Any) -> Iterable[Any]:
     """A lone path or tree stands for a list of one."""
     is_one = isinstance(source, str | os.PathLike | FlatTree) or _is_nltk(source)
-    if is_one or _unwrapped(source) is not source:
+    if is_one or unwrapped(source) is not source:
         return [source]
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(f"expected trees or a path but found {type(source).__name__}")
     return source
 
 
-def _unwrapped(item: Any) -> Any:
+def unwrapped(item: Any) -> Any:
     """The tree of one of our parses or results, None for an empty result, and anything else as it is."""
     if hasattr(item, "candidates") and hasattr(item, "best"):
         item = next(iter(item.best()), None)
@@ -97,7 +68,7 @@ def _is_nltk(item: object) -> bool:
     return isinstance(item, list) and hasattr(item, "label")  # without the cost of importing NLTK
 
 
-def _as_text(tree: Any) -> str:
+def as_text(tree: Any) -> str:
     """Brackets for the scanner. NLTK's own writer recurses, and leaves brackets in words unescaped."""
     if isinstance(tree, str):
         return tree

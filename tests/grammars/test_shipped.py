@@ -8,7 +8,7 @@ from toy_parsers import brackets
 import rerank
 from rerank.formats.model_file import read_model
 from rerank.formats.model_names import SHIPPED, model_path
-from rerank.trees.interop import load_trees
+from rerank.treebanks.sources import load_trees
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
 

@@ -109,7 +109,7 @@ def test_kernels_agree_with_torch(train):
     torch.manual_seed(0)
     vocabulary = Vocabulary.of(word for tree in TREES for word in tree.words)
     examples = Examples(TREES, FormFeed(vocabulary, [tree.words for tree in TREES]), (1, 1))
-    module = SpanModule(LstmModule(vocabulary), len(examples.chains), len(examples.tags)).eval()
+    module = SpanModule.new(LstmModule(vocabulary), len(examples.chains), len(examples.tags)).eval()
     for weights in module.parameters():
         torch.nn.init.normal_(weights, std=0.15)
     scores = scores_of(export_network(module, examples), TREES[0].words)

@@ -123,3 +123,12 @@ def test_a_small_treebank_gets_more_epochs():
     trees = toy_treebank(10)
     assert [default_epochs(trees * copies, True) for copies in (1, 20_000)] == [6, 3]
     assert default_epochs(trees, False) == 25
+
+
+def test_no_word_starts_with_a_piece_that_only_marks_a_space():
+    tokenizers = pytest.importorskip("tokenizers")
+    pieces = ["<s>", "</s>", "<unk>", "▁", "▁owl", "猫", ","]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram([(piece, -1.0) for piece in pieces], 2))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    windows = PieceCutter(tokenizer.to_str(), 0, 1, 2, 16)(["owl", "猫", ","])
+    assert [pieces[number] for number in windows.pieces.flat[windows.places[1:-1, 0]]] == ["▁owl", "猫", ","]

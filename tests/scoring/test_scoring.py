@@ -201,8 +201,10 @@ def test_oracle_command(write, tmp_path, capsys, monkeypatch):
     assert "needs matplotlib" in capsys.readouterr().err
 
 
-def test_oracle_command_says_how_much_room_the_reranker_took(write, capsys, monkeypatch):
+def test_oracle_command_says_how_much_room_the_reranker_took(parser, write, capsys, monkeypatch):
     class Reverser:
+        reranker = parser.reranker
+
         def rerank(self, nbest, sentence):
             return Result(sentence, "ok", nbest.take(np.arange(len(nbest))[::-1]))
 
@@ -212,10 +214,12 @@ def test_oracle_command_says_how_much_room_the_reranker_took(write, capsys, monk
     assert "Reranked F1: 100.00, 100.0% of the room" in capsys.readouterr().out
 
 
-def test_oracle_command_reranks_each_sentence_as_it_was_typed(write, monkeypatch):
+def test_oracle_command_reranks_each_sentence_as_it_was_typed(parser, write, monkeypatch):
     seen = []
 
     class Recorder:
+        reranker = parser.reranker
+
         def rerank(self, nbest, sentence):
             seen.append([list(span) for span in sentence.offsets])
             return Result(sentence, "ok", nbest)

@@ -208,8 +208,12 @@ def test_spelling(tokens, words):
     assert spell(words.split(" ")) == words.split(" ")
 
 
+def spelled(sentence):
+    return spell(sentence.tokens, sentence.offsets)
+
+
 def test_spacing_directs_a_quote_that_began_in_an_earlier_sentence():
-    assert PENN.sentence('Go," he said, "now').words == ["Go", ",", "''", "he", "said", ",", "``", "now"]
+    assert spelled(PENN.sentence('Go," he said, "now')) == ["Go", ",", "''", "he", "said", ",", "``", "now"]
 
 
 def test_leaves_change_only_round_brackets_and_spaces():
@@ -217,8 +221,8 @@ def test_leaves_change_only_round_brackets_and_spaces():
 
 
 def test_models_see_the_apostrophes_and_letters_that_were_left_out():
-    assert PENN.sentence("im sure thats talkin'").words == ["I", "'m", "sure", "that", "'s", "talking"]
-    assert Sentence.of(["AT&amp;T", "&#39;s"]).words == ["AT&T", "'s"]
+    assert spelled(PENN.sentence("im sure thats talkin'")) == ["I", "'m", "sure", "that", "'s", "talking"]
+    assert spelled(Sentence.of(["AT&amp;T", "&#39;s"])) == ["AT&T", "'s"]
     assert spell(["that", "s"]) == ["that", "s"]
 
 

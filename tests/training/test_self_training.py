@@ -28,7 +28,7 @@ def score(parser):
     return rerank.evaluate(TEST, [parser.parse(tree.words, first_stage=True).tree for tree in TEST]).f1
 
 
-def read(text, treebank=()):
+def read(text, treebank=DEV):
     return [" ".join(words) for words in read_unlabelled(text, Tokeniser(), treebank)]
 
 
@@ -52,12 +52,8 @@ def test_repeats_run_ons_and_the_treebanks_sentences_are_left_out():
 
 
 def test_the_treebank_is_repeated_only_beside_much_more_text():
-    assert [mixed(["gold"] * 10, ["other"] * size).count("gold") for size in (0, 20, 120, 9999)] == [
-        10,
-        10,
-        30,
-        50,
-    ]
+    mixtures = [mixed(DEV[:1] * 10, TEST[:1] * size) for size in (0, 20, 120, 9999)]
+    assert [sum(tree is DEV[0] for tree in trees) for trees in mixtures] == [10, 10, 30, 50]
 
 
 def test_a_teacher_improves_the_first_stage(parser):
@@ -153,7 +149,7 @@ def test_the_command(model_path, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize(
     "options",
-    ["--teacher english", "--encoding latin-1", "--encoder x", "--epochs 2", "--nbest x --unlabelled x"],
+    ["--teacher english", "--input lines", "--encoder x", "--epochs 2", "--nbest x --unlabelled x"],
 )
 def test_options_that_would_do_nothing_are_bad_usage(options, capsys):
     with pytest.raises(SystemExit, match="2"):

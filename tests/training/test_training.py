@@ -256,7 +256,9 @@ def test_bad_files_are_found_before_the_work(tmp_path, monkeypatch, capsys, work
     (tmp_path / "broken").write_text("(S (N a))\n(S (N b)))\n")
     (tmp_path / "text").write_text("Some text.")
     assert main(["train", *arguments.split()]) == 1
-    (message,) = capsys.readouterr().err.splitlines()
+    (message,) = (
+        line for line in capsys.readouterr().err.splitlines() if not re.search(r"\bread\b", line[:30])
+    )
     assert re.search(named, message) and not work
     assert {path.name for path in tmp_path.iterdir()} == {"good", "two", "empty", "broken", "text"}
 

@@ -47,17 +47,23 @@ class Windows(NamedTuple):
 
 
 class PieceCutter:
-    def __init__(self, tokenizer: str, begin: int, end: int, unknown: int, width: int) -> None:
-        """`tokenizer` is the JSON of Hugging Face's `tokenizers`. `width` counts a window's two marks."""
+    def __init__(
+        self, tokenizer: str, begin: int, end: int, unknown: int, width: int, drops_marks: bool = True
+    ) -> None:
+        """`tokenizer` is the JSON of Hugging Face's `tokenizers`. `width` counts a window's two marks.
+
+        With `drops_marks`, no word starts with a piece that only marks a space, which says nothing of it.
+        """
         require("transformer", "a transformer model", "tokenizers")
         from tokenizers import Tokenizer
 
-        self._settings = tokenizer, begin, end, unknown, width
+        self._settings = tokenizer, begin, end, unknown, width, drops_marks
         self._begin, self._end, self._unknown, self._room = begin, end, unknown, width - 2
         self._tokenizer = Tokenizer.from_str(tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a user's `<s>` or `[SEP]` is text
+        self._bare_mark = self._tokenizer.token_to_id("▁") if drops_marks else None  # SentencePiece's
         self._cut = lru_cache(REMEMBERED_WORDS)(self._cut_word)
 
     def __call__(self, words: Sequence[str]) -> Windows:
@@ -70,6 +76,8 @@ class PieceCutter:
         """Never empty, although tokenizers drop control characters, lone accents and the like."""
         text = " " * spaced + word.encode(errors="replace").decode()
         pieces = self._tokenizer.encode(text, add_special_tokens=False).ids or [self._unknown]
+        while len(pieces) > 1 and pieces[0] == self._bare_mark:
+            del pieces[0]
         del pieces[MOST_PIECES - 2 : -2]
         return pieces
 
@@ -89,10 +97,12 @@ class PieceCutter:
 
     def state(self) -> dict[str, Any]:
         tokenizer, *numbers = self._settings
-        named = dict(zip(("begin", "end", "unknown", "width"), numbers, strict=True))
+        named = dict(zip(("begin", "end", "unknown", "width", "drops_marks"), numbers, strict=True))
         return {"tokenizer": np.frombuffer(tokenizer.encode(), np.uint8)} | named
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "PieceCutter":
-        numbers = (int(state[name]) for name in ("begin", "end", "unknown", "width"))
-        return cls(state["tokenizer"].tobytes().decode(), *numbers)
+        begin, end, unknown, width = (int(state[name]) for name in ("begin", "end", "unknown", "width"))
+        return cls(
+            state["tokenizer"].tobytes().decode(), begin, end, unknown, width, bool(state["drops_marks"])
+        )

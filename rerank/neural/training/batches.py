@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from rerank.trees.flat import FlatTree
 
 NO_TAG = -100  # the target that torch's cross entropy ignores
 BATCHES_PER_EPOCH = 200
+Labels = tuple[Sequence[Any], Sequence[Any]]  # a network's tags and chains
 
 
 class Batch(NamedTuple):
@@ -34,18 +35,26 @@ def deal(sizes: np.ndarray, batch_size: int, random: np.random.Generator) -> lis
 
 
 class Examples:
-    def __init__(self, trees: Sequence[FlatTree], feed: Feed, batch_sizes: tuple[int, int]) -> None:
-        """`batch_sizes` are the smallest and the largest, in the feed's units."""
+    def __init__(
+        self, trees: Sequence[FlatTree], feed: Feed, batch_sizes: tuple[int, int], known: Labels | None = None
+    ) -> None:
+        """`batch_sizes` are the smallest and the largest, in the feed's units.
+
+        With `known` tags and chains, any others are not learned.
+        """
         self._feed = feed
         self.lengths = np.array([len(tree.words) for tree in trees])
         self.batch_size = batch_size_within(batch_sizes, feed.sizes)
-        tags: dict[str, int] = {}
-        chains: dict[tuple[str, ...], int] = {(): 0}
+        tags, chains = ({label: number for number, label in enumerate(each)} for each in known or ([], [()]))
+
+        def number(table: dict[Any, int], label: Any) -> int:
+            return table.get(label, NO_TAG) if known else table.setdefault(label, len(table))
+
         self._tags, self._spans = [], []
         for tree in trees:
-            self._tags.append(np.array([tags.setdefault(tag, len(tags)) for tag in tree.tags]))
+            self._tags.append(np.array([number(tags, tag) for tag in tree.tags]))
             spans = [
-                (start, end, chains.setdefault(chain[:-1] if end == start + 1 else chain, len(chains)))
+                (start, end, number(chains, chain[:-1] if end == start + 1 else chain))
                 for start, end, chain in labelled_spans(tree)
             ]
             self._spans.append(np.array(spans, np.int32))

@@ -36,6 +36,13 @@ def piece_encoder(module: PieceModule) -> PieceEncoder:
     return PieceEncoder(public.cutter, public.graph(blueprint), _bilstm(module.top), origin)
 
 
+def export_layers(module: SpanModule) -> dict[str, Any]:
+    """What `SpanNetwork.with_layers` takes."""
+    is_small = isinstance(module.encoder, LstmModule)
+    encoder = lstm_encoder(module.encoder).state() if is_small else _bilstm(module.encoder.top)
+    return {"encoder": encoder, "heads": _heads(module.heads)}
+
+
 def as_array(weights: Tensor) -> np.ndarray:
     return weights.detach().cpu().numpy()
 

@@ -3,7 +3,7 @@
 In a batch, shorter sentences repeat their end mark, which spares an LSTM the slow path for ragged input.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -52,9 +52,20 @@ class PieceFeed:
         return _side_by_side(rows).T.copy(), mask.astype(np.int64), _side_by_side(places)
 
 
+class VectorFeed:
+    """Each word's vector, from an encoder that is not learning."""
+
+    def __init__(self, vectors: Iterable[np.ndarray]) -> None:
+        self._vectors = [each.astype(np.float16) for each in vectors]
+        self.sizes = np.array(list(map(len, self._vectors)))
+
+    def batch(self, sentences: np.ndarray) -> tuple[np.ndarray, ...]:
+        return (_side_by_side([self._vectors[sentence] for sentence in sentences]),)
+
+
 def _side_by_side(columns: Sequence[np.ndarray]) -> np.ndarray:
     """Stacked along a new second axis, each repeating its last entry to fill the first."""
-    stacked = np.empty((max(map(len, columns)), len(columns), *columns[0].shape[1:]), np.int64)
+    stacked = np.empty((max(map(len, columns)), len(columns), *columns[0].shape[1:]), columns[0].dtype)
     for place, column in enumerate(columns):
         stacked[: len(column), place], stacked[len(column) :, place] = column, column[-1]
     return stacked

@@ -36,7 +36,9 @@ def mixed_precision() -> torch.autocast:
 
 
 class Fitter:
-    def __init__(self, module: nn.Module, lessons: Lessons, loss: Loss, seed: int, epochs: int) -> None:
+    def __init__(
+        self, module: nn.Module, lessons: Lessons, loss: Loss, seed: int, epochs: int, rate: float | None
+    ) -> None:
         self._lessons, self._loss, self._seed, self._epochs = lessons, loss, seed, epochs
         self._run = lessons.checksum(), seed, epochs
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -47,7 +49,7 @@ class Fitter:
         adapters = [weights for name, weights in self._learned.items() if ".pretrained." in name]
         others = [weights for name, weights in self._learned.items() if ".pretrained." not in name]
         groups: list[dict[str, Any]] = [
-            {"params": others, "peak": TOP_RATE if adapters else LEARNING_RATE},
+            {"params": others, "peak": rate or (TOP_RATE if adapters else LEARNING_RATE)},
             {"params": adapters, "peak": ADAPTER_RATE},
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)

@@ -1,7 +1,7 @@
 """The network as torch modules, for training. `export.py` hands their weights to the kernels that parse."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -29,18 +29,26 @@ def shared_dropout(vectors: Tensor, rate: float, training: bool) -> Tensor:
     return vectors * functional.dropout(torch.ones_like(vectors[0]), rate, training)
 
 
+class LstmSizes(NamedTuple):
+    form: int
+    clue: int
+    lstm: int
+    layers: int
+
+
 class LstmModule(nn.Module):
     """Embeddings under a stack of BiLSTMs, each but the first added to its own input."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, sizes: LstmSizes | None = None) -> None:
         super().__init__()
-        self.vocabulary, self.size, self.dropout = vocabulary, 2 * LSTM_SIZE, DROPOUT
-        self.forms = nn.Embedding(RESERVED_ROWS + len(vocabulary.forms), FORM_SIZE)
-        self.clues = nn.EmbeddingBag(RESERVED_ROWS + len(vocabulary.clues), CLUE_SIZE, mode="sum")
+        form, clue, lstm, layers = sizes or (FORM_SIZE, CLUE_SIZE, LSTM_SIZE, LSTM_LAYERS)
+        self.vocabulary, self.size, self.dropout = vocabulary, 2 * lstm, DROPOUT
+        self.forms = nn.Embedding(RESERVED_ROWS + len(vocabulary.forms), form)
+        self.clues = nn.EmbeddingBag(RESERVED_ROWS + len(vocabulary.clues), clue, mode="sum")
         nn.init.normal_(self.forms.weight, std=EMBEDDING_SCALE)
         nn.init.normal_(self.clues.weight, std=EMBEDDING_SCALE)
-        inputs = [FORM_SIZE + CLUE_SIZE] + [self.size] * (LSTM_LAYERS - 1)
-        self.layers = nn.ModuleList(nn.LSTM(size, LSTM_SIZE, bidirectional=True) for size in inputs)
+        inputs = [form + clue] + [self.size] * (layers - 1)
+        self.layers = nn.ModuleList(nn.LSTM(size, lstm, bidirectional=True) for size in inputs)
 
     def embed(self, rows: Tensor) -> Tensor:
         if self.training:
@@ -62,14 +70,16 @@ class LstmModule(nn.Module):
 class SpanHeads(nn.Module):
     """From any encoder's vectors: a biaffine score for each span, and softmaxes for chains and tags."""
 
-    def __init__(self, size: int, dropout: float, chains: int, tags: int) -> None:
+    def __init__(
+        self, size: int, dropout: float, chains: int, tags: int, sizes: tuple[int, int] | None = None
+    ) -> None:
         super().__init__()
-        self.dropout = dropout
-        self.sizes = [SPAN_SIZE, SPAN_SIZE, CHAIN_SIZE, CHAIN_SIZE]
+        span, chain = sizes or (SPAN_SIZE, CHAIN_SIZE)
+        self.dropout, self.sizes = dropout, [span, span, chain, chain]
         self.boundary = nn.Linear(size, sum(self.sizes))
-        self.biaffine = nn.Linear(SPAN_SIZE, SPAN_SIZE)
-        self.widths = nn.Embedding(WIDEST + 1, CHAIN_SIZE)
-        self.chain = nn.Linear(CHAIN_SIZE, chains)
+        self.biaffine = nn.Linear(span, span)
+        self.widths = nn.Embedding(WIDEST + 1, chain)
+        self.chain = nn.Linear(chain, chains)
         self.tag = nn.Linear(size, tags)
         for weights in (self.biaffine.weight, self.widths.weight):
             nn.init.zeros_(weights)
@@ -101,9 +111,13 @@ class SpanHeads(nn.Module):
 
 
 class SpanModule(nn.Module):
-    def __init__(self, encoder: Any, chains: int, tags: int) -> None:
+    def __init__(self, encoder: Any, heads: SpanHeads) -> None:
         super().__init__()
-        self.encoder, self.heads = encoder, SpanHeads(encoder.size, encoder.dropout, chains, tags)
+        self.encoder, self.heads = encoder, heads
+
+    @classmethod
+    def new(cls, encoder: Any, chains: int, tags: int) -> "SpanModule":
+        return cls(encoder, SpanHeads(encoder.size, encoder.dropout, chains, tags))
 
     def forward(self, inputs: Sequence[Tensor], spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         return self.heads(self.encoder(*inputs), spans)

@@ -14,17 +14,28 @@ TOP_SIZE = 256  # in each direction
 DROPOUT = 0.1
 
 
-class PieceModule(nn.Module):
-    def __init__(self, public: "Pretrained") -> None:
+class TopModule(nn.Module):
+    """The BiLSTM alone, over word vectors that are already there."""
+
+    def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
-        self.public, self.size, self.dropout = public, 2 * TOP_SIZE, DROPOUT
+        self.top, self.size, self.dropout = nn.LSTM(inputs, size, bidirectional=True), 2 * size, DROPOUT
+
+    def forward(self, words: Tensor, *_: Tensor) -> Tensor:
+        """words: (n + 2, batch, inputs).  Returns (n + 2, batch, size)."""
+        return self.top(shared_dropout(words.float(), DROPOUT, self.training))[0]
+
+
+class PieceModule(TopModule):
+    def __init__(self, public: "Pretrained") -> None:
+        super().__init__(public.model.config.hidden_size, TOP_SIZE)
+        self.public = public
         self.pretrained = with_adapters(
             public.model
-        ).eval()  # in a few epochs, its own dropout only slows it down
-        self.top = nn.LSTM(public.model.config.hidden_size, TOP_SIZE, bidirectional=True)
+        ).eval()  # in a few epochs, its dropout only slows it down
 
-    def forward(self, pieces: Tensor, mask: Tensor, places: Tensor) -> Tensor:
-        """pieces, mask: (windows, width).  places: (n + 2, batch, 2).  Returns (n + 2, batch, size)."""
+    def forward(self, pieces: Tensor, *others: Tensor) -> Tensor:
+        """pieces and then a mask: (windows, width).  Last, places: (n + 2, batch, 2)."""
+        mask, places = others
         vectors = self.pretrained(input_ids=pieces, attention_mask=mask).last_hidden_state
-        words = vectors.flatten(0, 1)[places].mean(dim=2)
-        return self.top(shared_dropout(words, DROPOUT, self.training))[0]
+        return super().forward(vectors.flatten(0, 1)[places].mean(dim=2))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from rerank.base.errors import InputError, require
 from rerank.base.outputs import atomic_output
 from rerank.neural.network import SpanNetwork
+from rerank.neural.pretrained.piece_encoder import PieceEncoder
 from rerank.neural.training.batches import Examples
-from rerank.neural.training.feeds import FormFeed, PieceFeed
+from rerank.neural.training.feeds import Feed, FormFeed, PieceFeed, VectorFeed
 from rerank.neural.tree_model import TreeModel
 from rerank.neural.vocabulary import Vocabulary
 from rerank.trees.flat import FlatTree
@@ -24,6 +25,9 @@ EPOCHS = 25
 TREE_MODEL_EPOCHS = 12
 FINE_TUNING_EPOCHS = (3, 6)  # fewest and most
 FINE_TUNING_WORDS = 1_500_000  # seen in all, within those limits
+ADAPTING_EPOCHS = 8
+ADAPTING_RATE = 5e-4
+ADAPTING_BATCH_WORDS = (400, 4000)
 BATCH_WORDS = (100, 8000)  # fewest and most
 BATCH_PIECES = (400, 800)
 CHECKPOINT_SECONDS = 120
@@ -59,12 +63,14 @@ class Run:
     checkpoint: Path | None = None
     progress: Callable[[float], object] = lambda done: None
 
-    def fit(self, build: Callable[[], Any], lessons: "Lessons", loss: "Loss") -> Any:
+    def fit(
+        self, build: Callable[[], Any], lessons: "Lessons", loss: "Loss", rate: float | None = None
+    ) -> Any:
         """The module that `build` makes, trained."""
         from rerank.neural.training.fitting import Fitter
 
         with self._torch_settings():
-            fitter = Fitter(build(), lessons, loss, self.seed % 2**63, self.epochs)
+            fitter = Fitter(build(), lessons, loss, self.seed % 2**63, self.epochs, rate)
             if self.checkpoint and self.checkpoint.exists():
                 fitter.resume(self.checkpoint)
             saved_at = time.monotonic()
@@ -115,9 +121,30 @@ def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained |
 
     def build() -> SpanModule:
         encoder = PieceModule(pretrained) if pretrained else LstmModule(vocabulary)
-        return SpanModule(encoder, len(examples.chains), len(examples.tags))
+        return SpanModule.new(encoder, len(examples.chains), len(examples.tags))
 
     return export_network(run.fit(build, examples, span_loss), examples)
+
+
+def network_trained_further(network: SpanNetwork, trees: Sequence[FlatTree], run: Run) -> dict[str, Any]:
+    """Its new layers. A pretrained encoder stays as it is, and so do the labels."""
+    from rerank.neural.training import restoring
+    from rerank.neural.training.export import export_layers
+    from rerank.neural.training.modules import SpanModule
+    from rerank.neural.training.span_loss import span_loss
+
+    sentences, encoder = [tree.words for tree in trees], network.encoder
+    if isinstance(encoder, PieceEncoder):
+        module: Any = restoring.top_module(encoder.top_state)
+        feed: Feed = VectorFeed(encoder.word_vectors([words])[0] for words in sentences)
+    else:
+        known = set(encoder.state()["forms"])
+        forms = Vocabulary.of(word for words in sentences for word in words).forms
+        module = restoring.lstm_module(encoder.state(), [form for form in forms if form not in known])
+        feed = FormFeed(module.vocabulary, sentences)
+    examples = Examples(trees, feed, ADAPTING_BATCH_WORDS, (network.tags, network.chains))
+    whole = SpanModule(module, restoring.span_heads(network.heads.state, module))
+    return export_layers(run.fit(lambda: whole, examples, span_loss, ADAPTING_RATE))
 
 
 def train_tree_model(trees: Sequence[FlatTree], run: Run) -> TreeModel:

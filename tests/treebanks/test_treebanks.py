@@ -10,11 +10,12 @@ import pytest
 from random_trees import damaged, is_refused, one_line, random_tree
 
 from rerank.base.errors import InputError
-from rerank.trees import treebank
+from rerank.treebanks import scanning
+from rerank.treebanks.reading import read_entries, read_treebank
+from rerank.treebanks.sources import load_trees
 from rerank.trees.brackets import MAX_TREE_SIZE, read_tree, write_tree
-from rerank.trees.interop import as_flat, load_trees, to_nltk
+from rerank.trees.interop import as_flat, to_nltk
 from rerank.trees.scanner import MAX_DEPTH
-from rerank.trees.treebank import read_entries, read_treebank
 
 OWLS = "(TOP (S (NP (NNS Owls)) (VP (VBP hunt))))"
 
@@ -90,7 +91,7 @@ def test_depth_is_limited_and_nothing_recurses():
 
 @pytest.mark.parametrize("block_size", [1, 7, 64, 1 << 19])
 def test_any_layout_reads_the_same_wherever_blocks_end(file, monkeypatch, block_size):
-    monkeypatch.setattr(treebank, "_BLOCK_SIZE", block_size)
+    monkeypatch.setattr(scanning, "_BLOCK_SIZE", block_size)
     rng = random.Random(block_size)
     trees = [one_line(random_tree(rng)) for _ in range(12)]
     text, lines = "*x* (C) a header *x*\n", []
@@ -123,7 +124,7 @@ def test_a_fault_is_named_with_its_line(file, second, cause):
         read_treebank(file)
 
 
-def test_folders_pass_over_documentation_but_no_broken_file(tmp_path):
+def test_folders_pass_over_what_holds_no_trees(tmp_path):
     (tmp_path / "b").mkdir()
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
     (tmp_path / "b" / "2.mrg.gz").write_bytes(gzip.compress(b"(X b)\n( (CODE <TURN>))"))
@@ -132,8 +133,18 @@ def test_folders_pass_over_documentation_but_no_broken_file(tmp_path):
     for name in ("LICENSE.txt", "README", "notes.md", ".DS_Store"):
         (tmp_path / name).write_text("(c) Not a tree.")
     assert [tree.words for tree in read_treebank(tmp_path)] == [["a"], ["b"], ["c"]]
-    (tmp_path / "c.txt").write_text("Not a tree.")
-    with pytest.raises(InputError, match="c.txt:1: "):
+    (tmp_path / "ids.txt").write_text("wsj_0001\nwsj_0002\n")
+    (tmp_path / "split").write_text(f"#!/bin/sh\necho '{OWLS}'\n")
+    assert len(read_treebank(tmp_path)) == 3
+
+
+@pytest.mark.parametrize(
+    "name, text", [("c.mrg", "Not a tree."), ("c.txt", OWLS[:-1]), ("c", OWLS[9:] + OWLS)]
+)
+def test_a_damaged_file_stops_its_folder(tmp_path, name, text):
+    (tmp_path / "a.txt").write_text(OWLS)
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}:1: "):
         read_treebank(tmp_path)
 
 

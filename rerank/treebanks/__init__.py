@@ -1,0 +1,1 @@
+"""Treebanks as they are published: their folders, their notations, and the conventions that they follow."""
