@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--epochs",
         type=positive_integer,
         metavar="N",
-        help="of the network (default: 25; for transformer, 3 to 6; with --from, 8)",
+        help="of the network (default: 25; for transformer, 3 to 6; with --from, 4)",
     )
     parser.add_argument(
         "--tree-model", action="store_true", help="add a neural language model over trees to the reranker"
