@@ -1,4 +1,4 @@
-"""Teaches a shipped model its function tags and dependencies. Its trees stay as they are."""
+"""Teaches a shipped model its function tags, dependencies and confidences. Its trees stay as they are."""
 
 import argparse
 from dataclasses import replace
@@ -8,6 +8,9 @@ import rerank
 from rerank.formats.conllu import read_conllu
 from rerank.grammars.sources import CRAFT, EWT, MASC, Sources
 from rerank.training.annotators import with_dependencies, with_function_tags
+from rerank.training.confidence import calibrated
+from rerank.training.grammars import lists_for
+from rerank.training.treebank import spelled
 
 
 def annotated(parser: rerank.Parser, sources: Sources, jobs: int | None) -> rerank.Parser:
@@ -16,6 +19,9 @@ def annotated(parser: rerank.Parser, sources: Sources, jobs: int | None) -> rera
         parser, sources.with_function_tags() if is_english else sources.craft("train")
     )
     parser = with_dependencies(parser, read_conllu(sources.treebanks / "ewt/train.conllu.gz"), jobs)
+    dev = sources.english_dev() if is_english else sources.craft("dev")
+    assert parser.proposer
+    parser = calibrated(parser, lists_for(parser.proposer, list(map(spelled, dev))))
     credits = {"function tags learned from": MASC if is_english else CRAFT, "dependencies learned from": EWT}
     return replace(parser, card=parser.card | credits)
 

@@ -11,6 +11,7 @@ from rerank.formats.conllu import read_conllu
 from rerank.grammars.dependency_trees import agreeing_trees
 from rerank.grammars.english_trees import english_trees
 from rerank.grammars.held_out import HeldOut
+from rerank.grammars.other_times import with_other_times
 from rerank.treebanks.sources import load_trees
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree
@@ -62,7 +63,7 @@ class Sources:
         trees = english_trees(
             load_trees([self.treebanks / name for name in ("masc", "masc-more/train.mrg.gz")])
         )
-        return [tree for tree in trees if not self.held_out.has(tree.words)]
+        return with_other_times([tree for tree in trees if not self.held_out.has(tree.words)])
 
     def english_dev(self) -> list[FlatTree]:
         return english_trees(load_trees(self.treebanks / "masc-more/dev.mrg"))

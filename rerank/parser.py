@@ -22,6 +22,7 @@ from rerank.formats.model_file import pack_model, read_model, unpack_model, writ
 from rerank.formats.model_names import DEFAULT_MODEL, model_path
 from rerank.formats.model_source import ModelSource
 from rerank.grammar.listing import rule_lines
+from rerank.learn.calibration import Curve, checked_curve
 from rerank.parallel.batches import in_batches, map_batches
 from rerank.parallel.ordering import job_count
 from rerank.ranking.pipeline import Options, parsed, reranked, scored
@@ -56,6 +57,7 @@ class Parser:
     card: dict[str, Any]
     annotator: Annotator = Annotator()
     scheme: Scheme = PENN
+    curves: tuple[Curve, Curve] = (), ()  # of confidence, after reranking and after the first stage
 
     def __post_init__(self) -> None:
         if self.proposer:
@@ -190,7 +192,15 @@ class Parser:
     @property
     def in_full(self) -> tuple[type, tuple[Any, ...]]:
         """How to make it again from its parts, for a machine that has none of our files."""
-        return Parser, (self.tokeniser, self.proposer, self.reranker, self.card, self.annotator, self.scheme)
+        return Parser, (
+            self.tokeniser,
+            self.proposer,
+            self.reranker,
+            self.card,
+            self.annotator,
+            self.scheme,
+            self.curves,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A parser is pickled as the name of its file if it has one, and otherwise as a file's bytes."""
@@ -212,6 +222,7 @@ class Parser:
             "reranker": self.reranker.state(),
             "annotator": self.annotator.state(),
             "scheme": self.scheme.state(),
+            "curves": list(map(list, self.curves)),
         }
 
     def __repr__(self) -> str:
@@ -293,7 +304,8 @@ class Parser:
         """Done last, and in the caller's process, so that no result drags the model across a network."""
         batch = list(map(ref, results))
         for result in results:
-            vars(result).update(annotator=self.annotator, batch=batch)
+            curve = self.curves[first_stage] if result.status == "ok" else ()
+            vars(result).update(annotator=self.annotator, batch=batch, curve=curve)
             if not first_stage and len(result.scores) > 1:
                 assert result.candidates
                 vars(result)["explain"] = partial(self.reranker.explain, result.candidates, 0, 1)
@@ -385,6 +397,7 @@ def _from_state(
             dict(state["card"]),
             Annotator.from_state(state["annotator"]),
             Scheme.from_state(state["scheme"]),
+            (checked_curve(state["curves"][0]), checked_curve(state["curves"][1])),
         )
         if not all(
             name.startswith(FOREIGN) or proposer and name in proposer.columns for name in reranker.columns

@@ -20,7 +20,7 @@ class _Bracket(NamedTuple):
     start: int  # the first token
     end: int  # one past the last token
     offsets: Span  # the same stretch, in characters
-    confidence: float  # the summed probability of the candidates that have this bracket
+    confidence: float  # the chance that this bracket is right
 
 
 class Phrase(_Bracket):
@@ -63,6 +63,17 @@ class Phrase(_Bracket):
     def tree(self) -> "nltk.Tree":
         return to_nltk(self._tree.flat.subtree(self._row))
 
+    def __eq__(self, other: object) -> bool:
+        """Phrases of different sentences differ, even where their numbers do not."""
+        trees = [vars(each).get("_tree") for each in (self, other) if isinstance(each, Phrase)]
+        sentences = [tree.result.sentence for tree in trees if tree is not None]
+        return tuple.__eq__(self, other) is True and sentences[:1] == sentences[-1:]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = _Bracket.__hash__
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _phrase_at, (self._tree.result, self._tree.is_fused, self._row)
 
@@ -73,18 +84,18 @@ class Phrase(_Bracket):
 class PhraseTree(dict[int, Phrase]):
     """The phrases of one of a result's trees, by row."""
 
-    def __init__(self, result: "Result", flat: FlatTree, votes: np.ndarray, is_fused: bool) -> None:
+    def __init__(self, result: "Result", flat: FlatTree, confidences: np.ndarray, is_fused: bool) -> None:
         self.result, self.flat, self.is_fused = result, flat, is_fused
-        self.nodes, self.is_word, self._votes = (
+        self.nodes, self.is_word, self._confidences = (
             flat.nodes.tolist(),
             tag_mask(flat.nodes).tolist(),
-            votes.tolist(),
+            confidences.tolist(),
         )
 
     def __missing__(self, row: int) -> Phrase:
         (label, start, end, _), offsets = self.nodes[row], self.result.offsets
         stretch = offsets[start][0], offsets[end - 1][1]
-        phrase = self[row] = Phrase(self.flat.names[label], start, end, stretch, self._votes[row])
+        phrase = self[row] = Phrase(self.flat.names[label], start, end, stretch, self._confidences[row])
         phrase._tree, phrase._row = self, row
         return phrase
 

@@ -12,6 +12,7 @@ import numpy as np
 from rerank.annotation.annotator import Annotator
 from rerank.base.batching import bounds_of
 from rerank.base.errors import InputError
+from rerank.learn.calibration import Curve, through_curve
 from rerank.phrase import Phrase, PhraseTree
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import Span, leaves
@@ -70,6 +71,7 @@ class Result:
     # Gives (feature, contribution) for the winner's score minus the runner-up's.
     explain: Callable[[], list[tuple[str, float]]] | None = None
     annotator: Annotator | None = _UNTRAINED  # None once a trained one has been left behind
+    curve: Curve = ()  # from a bracket's votes to the chance that it is right
     batch: Sequence[ref["Result"]] = ()  # the results that were made with it, and are annotated with it
 
     @classmethod
@@ -179,6 +181,11 @@ class Result:
             return []
         if not functions and patterns.names_function_tags(pattern):
             warnings.warn(_NO_FUNCTION_TAGS, stacklevel=2)
+        if other := patterns.other_root_in(pattern, root):
+            advice = f"give --root {other} (root={other!r} in Python)"
+            warnings.warn(
+                f"the pattern names {other}, but every root is labelled {root}; {advice}", stacklevel=2
+            )
         phrases = self.phrase_tree()
         tree = phrases.flat.relabelled(phrases.functions if functions else None, root)
         return [phrases[row] for row in patterns.matches(pattern, tree)]
@@ -186,7 +193,9 @@ class Result:
     def phrase_tree(self, fuse: bool = False) -> PhraseTree:
         if fuse not in self._phrase_trees:
             votes = voting.fuse(self._votes)[1] if fuse else self._votes["votes"]
-            self._phrase_trees[fuse] = PhraseTree(self, self.best(1, fuse)[0].flat, votes, fuse)
+            self._phrase_trees[fuse] = PhraseTree(
+                self, self.best(1, fuse)[0].flat, through_curve(self.curve, votes), fuse
+            )
         return self._phrase_trees[fuse]
 
     def annotations(self, kind: str, trees: Sequence[FlatTree]) -> list[Any]:
@@ -238,7 +247,7 @@ class Result:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled result leaves the model behind: it has no `explain`, and is annotated first."""
-        state: dict[str, Any] = {"notes": self._notes}
+        state: dict[str, Any] = {"notes": self._notes, "curve": self.curve}
         if self.annotator != _UNTRAINED and self.candidates:
             for kind in ("functions", "dependencies"):
                 self.annotations(kind, [self.best(1, fuse)[0].flat for fuse in (False, True)])

@@ -1,6 +1,5 @@
 """How to name a file of unlabelled text to `rerank.train`."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from rerank.text.tagged import Tagset
 from rerank.text.tokeniser import Tokeniser
 
 KINDS = ("text", "lines", "tokens", "sgml", "markdown", "jsonl")
-_TREE = re.compile(r"\( ?[A-Z\d]* ?\( ?[A-Z]+\b")
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,6 @@ class TextFile:
             raise InputError(f"unknown kind of text {self.kind!r}: choose from {', '.join(KINDS)}")
         batches = SentenceReader(tokeniser, Tagset(), self.warn, self.encoding).read(self.path, self.kind)
         for number, sentence in enumerate(each for batch in batches for each in batch if each.tokens):
-            if number == 0 and _TREE.match(" ".join(sentence.tokens)):
+            if number == 0 and sentence.opens_trees:
                 raise InputError(f"{display_name(self.path)}: it holds trees, and unlabelled text is wanted")
             yield sentence

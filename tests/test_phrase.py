@@ -1,6 +1,7 @@
 import pickle
 
 import pandas
+import pytest
 
 import rerank
 
@@ -41,3 +42,14 @@ def test_a_phrase_is_still_a_named_tuple(parser):
 def test_an_empty_sentence_has_nothing(parser):
     result = parser.parse("")
     assert (result.root, result.tags, result.dependencies, result.search("NP")) == (None, [], [], [])
+
+
+def test_phrases_of_different_sentences_differ(parser):
+    dogs, cats, again = (parser.parse(f"{word} ate.").root for word in ("dogs", "cats", "dogs"))
+    assert tuple(dogs)[:4] == tuple(cats)[:4] and dogs == again == tuple(dogs)
+    assert dogs != cats and len({dogs, cats, again}) == 2
+
+
+def test_a_pattern_that_names_another_root_gets_a_warning(parser):
+    with pytest.warns(match="--root ROOT"):
+        assert not parser.parse("dogs ate.").search("ROOT < S")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from rerank.base.errors import InputError
 from rerank.base.outputs import check_output
 from rerank.cli import options
 from rerank.cli.streams import TextInput, open_output
@@ -48,8 +49,18 @@ def run(args: argparse.Namespace) -> int:
         return 0
     text = TextInput(args, args.output, marks_empty_files=True)
     with open_output(args.output) as output:
-        Printing(writer, show, output, args.jobs).run(partial(Parser.parse_batch, n=1), text.parser, text)
+        Printing(writer, show, output, args.jobs).run(
+            partial(Parser.parse_batch, n=1), text.parser, text if args.input else map(_unless_trees, text)
+        )
     return text.exit_status()
+
+
+def _unless_trees(batch: list["Sentence"]) -> list["Sentence"]:
+    """Parsing their brackets as prose would give counts that look sound."""
+    for sentence in batch:
+        if sentence.number == 1 and sentence.line is None and sentence.opens_trees:
+            raise InputError(f"{sentence.file or '<stdin>'}: it holds trees; search them with --input trees")
+    return batch
 
 
 def _trees(paths: list[str], encoding: str) -> Iterator[list[tuple["Sentence", "FlatTree | None"]]]:

@@ -30,7 +30,7 @@ def from_version_1(state: State) -> State:
             encoder["clue_table"] = {"weights": clues, "scales": clue_scales[:, 0]}
             encoder["layers"] = [_lstm(*layers[at : at + 7]) for at in range(0, len(layers), 7)]
         network["heads"] = _heads(_weights(network.pop("span_head")), _weights(network.pop("chain_head")))
-    return state | {"annotator": {}, "scheme": None}
+    return state | {"annotator": {}, "scheme": None, "curves": [[], []]}
 
 
 def _lstm(*weights: np.ndarray) -> State:

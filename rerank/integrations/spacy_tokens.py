@@ -9,13 +9,17 @@ from spacy.tokens import Doc, Span
 if TYPE_CHECKING:
     from rerank.result import Result
 
-_FILLED = "rerank filled"  # a key of the user data, so that a second run renews what the first gave
+# A key of the user data, so that a second run renews what the first gave. spaCy can join only keys like this.
+_FILLED: Any = "._.", "rerank filled", 0, None
 
 
 def fill_tokens(doc: Doc, parsed: list[tuple[Span, "Result"]], may_tag: bool, may_attach: bool) -> None:
-    wanted = ["TAG", "POS"] * may_tag + ["DEP"] * may_attach
+    """A tag that a token already has is kept, since a ruler may have tagged a few."""
+    wanted, ours = ["TAG", "POS"] * may_tag + ["DEP"] * may_attach, doc.user_data.get(_FILLED, ())
     names = [
-        name for name in wanted if name in doc.user_data.get(_FILLED, ()) or not doc.has_annotation(name)
+        name
+        for name in wanted
+        if name in ours or not doc.has_annotation(name, require_complete=name != "DEP")
     ]
     if not (names and parsed):
         return
@@ -26,6 +30,9 @@ def fill_tokens(doc: Doc, parsed: list[tuple[Span, "Result"]], may_tag: bool, ma
     if "DEP" in names:
         values["HEAD"] = [offset % 2**64 for offset in columns["HEAD"]]
     table: Any = np.array(list(values.values()), np.uint64).T.copy()
+    for column, name in enumerate(names):
+        if name not in ours:
+            table[:, column] = np.where(given := doc.to_array(name), given, table[:, column])
     doc.from_array(list(values), table)
 
 

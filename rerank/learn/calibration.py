@@ -1,8 +1,12 @@
-"""Making a winner's probability say how often it is a best row."""
+"""Making probabilities say how often they come true."""
 
 import numpy as np
 
 from rerank.learn.groups import Groups
+
+Curve = tuple[float, ...]  # a chance for each of the KNOTS; empty if none has been fitted
+KNOTS = 1 / (1 + np.exp(-np.array([-4, -1, 0, 0.7, 1.4, 2.2, 3.2, 4.6, 6.5, 9, 14])))
+_PRIOR_CASES = 3  # at each knot, of which the knot's own share come true
 
 
 def fit_temperature(groups: Groups, scores: np.ndarray) -> float:
@@ -20,6 +24,30 @@ def fit_temperature(groups: Groups, scores: np.ndarray) -> float:
         else:
             high = middle
     return high
+
+
+def fit_curve(stated: np.ndarray, is_true: np.ndarray) -> Curve:
+    """Isotonic regression (Zadrozny and Elkan 2002). Each case is shared between its two nearest knots."""
+    from scipy.optimize import isotonic_regression
+
+    shares = np.array([through_curve(tuple(row), stated) for row in np.eye(len(KNOTS))])
+    cases = shares.sum(axis=1) + _PRIOR_CASES
+    chances = (shares @ is_true + _PRIOR_CASES * KNOTS.clip(max=0.99)) / cases
+    return tuple(isotonic_regression(chances, weights=cases).x.tolist())
+
+
+def checked_curve(saved: list[float]) -> Curve:
+    if len(saved) not in (0, len(KNOTS)) or not all(0 <= chance <= 1 for chance in saved):
+        raise ValueError("its confidences are not chances")
+    return tuple(saved)
+
+
+def through_curve(curve: Curve, stated: np.ndarray) -> np.ndarray:
+    return np.interp(_log_odds(stated), _log_odds(KNOTS), curve) if curve else stated
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    return np.log((chances + 1e-9) / (1 + 1e-9 - np.minimum(chances, 1)))
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray, bins: int = 10) -> float:

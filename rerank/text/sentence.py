@@ -1,6 +1,7 @@
 """A sentence as the user wrote it."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from rerank.base.word_tables import Memo
 from rerank.text.spelling import Span
 
 LONGEST_LINE = 1_000_000  # characters, of anything that is given as one sentence
+_TREES = re.compile(r'\(\s*[A-Z\d]*\s*\(\s*[A-Z]+\b|\((ROOT|TOP|S1)$|\{"(id|file|line|sentence)": ')
 _shared_spans = Memo(lambda span: span)  # or they would be a quarter of a kept result
 
 
@@ -53,6 +55,11 @@ class Sentence:
         ends = [self.offsets[0][0], *(end for _, end in self.offsets)] if self.tokens else []
         gaps = (" " * (start > end) for (start, _), end in zip(self.offsets, ends, strict=False))
         return "".join(gap + token for gap, token in zip(gaps, self.tokens, strict=True))
+
+    @property
+    def opens_trees(self) -> bool:
+        """Whether it is the start of a treebank or of our own records, read as text."""
+        return bool(_TREES.match(self.typed))
 
     def between(self, start: int, end: int) -> str:
         """The text between two offsets."""

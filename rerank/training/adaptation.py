@@ -17,6 +17,7 @@ from rerank.ranking.proposer import Proposer
 from rerank.ranking.reranker import Reranker
 from rerank.training.card import dev_card, training_card
 from rerank.training.checkpoints import fingerprint
+from rerank.training.confidence import calibrated
 from rerank.training.reranker import NAMED_FEATURES, Example, train_reranker
 from rerank.training.steps import Steps
 from rerank.trees.flat import PARENT, FlatTree, tag_mask, with_parents
@@ -66,8 +67,10 @@ class Adaptation:
             (after, start.reranker, dev_after),
             (before, start.reranker, dev_before),
         ]
-        cards = ((proposer, reranker, self._card(reranker, dev)) for proposer, reranker, dev in choices)
-        proposer, reranker, card = next(each for each in cards if each[2]["dev F1"]["reranked"] >= earlier)
+        cards = ((proposer, reranker, self._card(reranker, dev), dev) for proposer, reranker, dev in choices)
+        proposer, reranker, card, dev = next(
+            each for each in cards if each[2]["dev F1"]["reranked"] >= earlier
+        )
         adapted = ["network"] * (proposer is not before) + ["reranker"] * (reranker is not start.reranker)
         if not adapted:
             _log.warning(
@@ -80,7 +83,9 @@ class Adaptation:
             for key, value in start.card.items()
             if key != "name" and not key.startswith(("dev F1", "tuned"))
         }
-        return replace(start, proposer=proposer, reranker=reranker, card=kept | card | history)
+        return calibrated(
+            replace(start, proposer=proposer, reranker=reranker, card=kept | card | history), dev
+        )
 
     def _card(self, reranker: Reranker, dev: list[Example]) -> dict[str, Any]:
         return training_card(reranker, self.learner, self.steps.plan.seed, self.steps.plan.trees, dev)

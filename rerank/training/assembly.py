@@ -11,6 +11,7 @@ from rerank.neural.training.runs import default_epochs
 from rerank.parser import Parser
 from rerank.text.tokeniser import Tokeniser
 from rerank.training.card import training_card
+from rerank.training.confidence import calibrated
 from rerank.training.labelling import labelled, mixed
 from rerank.training.reranker import refit_columns
 from rerank.training.steps import Steps
@@ -66,7 +67,9 @@ class Assembly:
             held_out = steps.dev_lists(proposer)
             reranker = refit_columns(self._reranker, held_out)
         card |= training_card(reranker, self._learner, steps.plan.seed, steps.plan.trees, held_out)
-        return Parser(self._tokeniser, proposer, reranker, card, scheme=steps.plan.trees[0].scheme)
+        return calibrated(
+            Parser(self._tokeniser, proposer, reranker, card, scheme=steps.plan.trees[0].scheme), held_out
+        )
 
     def self_trained(self, text: Sequence[list[str]], teacher: Parser | None) -> Parser:
         steps = self._steps

@@ -28,6 +28,7 @@ from rerank.training.annotators import with_dependencies, with_function_tags
 from rerank.training.assembly import Assembly
 from rerank.training.card import training_card
 from rerank.training.checkpoints import checkpoints_beside, fingerprint
+from rerank.training.confidence import calibrated
 from rerank.training.grammars import Plan
 from rerank.training.labelling import Text, check_teacher, read_unlabelled
 from rerank.training.reranker import Example, train_reranker
@@ -163,7 +164,7 @@ def train_on_lists(
     card = {"preset": "reranker alone"} | training_card(
         reranker, learner, seed, [tree for tree, _ in training], tuning
     )
-    parser = Parser(Tokeniser(), None, reranker, card, scheme=scheme)
+    parser = calibrated(Parser(Tokeniser(), None, reranker, card, scheme=scheme), tuning)
     return with_function_tags(parser, [tree for tree, _ in training], seed)
 
 

@@ -1,5 +1,6 @@
 """Head rules for labels that we have none for: learned from the trees, or read from the user's table."""
 
+import logging
 import math
 import re
 from collections import Counter, defaultdict
@@ -18,6 +19,7 @@ Family = tuple[
 MOST_TIERS = 5000  # of one rule
 LONGEST_TABLE = 1_000_000  # characters
 _ROUNDS = 8
+_log = logging.getLogger(__name__)
 _MARKED_AS_HEAD = re.compile(r"(^|[-=])(H|HD|hd)([-=]|$)|^H\+")
 _SIDES = {"first": "first", "last": "last", "left": "first", "right": "last"}
 
@@ -79,6 +81,7 @@ def with_head_table(scheme: Scheme, path: PathLike, labels: Collection[str]) -> 
         text = stream.read(LONGEST_TABLE + 1)
     if len(text) > LONGEST_TABLE:
         raise InputError(f"{name}: a table of heads may have {LONGEST_TABLE:,} characters")
+    spellings, unknown = {label.lower(): label for label in labels}, dict[str, None]()
     for number, line in enumerate(text.split("\n"), 1):
         if re.search("[\udc80-\udcff\0]", line):
             raise InputError(f"{name}:{number}: {NOT_UTF8}")
@@ -88,6 +91,12 @@ def with_head_table(scheme: Scheme, path: PathLike, labels: Collection[str]) -> 
                 raise InputError(
                     f"{name}:{number}: expected a label, then left, right, first or last, then children"
                 )
+            for label in (each for each in (parent, *children) if each not in labels):
+                if meant := spellings.get(label.rstrip(",;").lower()):
+                    raise InputError(
+                        f"{name}:{number}: the treebank has no label {label!r}, but has {meant!r}"
+                    )
+                unknown[label] = None
             any_child = sorted(set(labels) - scheme.punctuation)
             groups = (
                 [[child] for child in children]
@@ -97,5 +106,7 @@ def with_head_table(scheme: Scheme, path: PathLike, labels: Collection[str]) -> 
             tiers[parent] += [" ".join([_SIDES[side], *group]) for group in groups]
     if not set(tiers) & set(labels):
         raise InputError(f"{name}: it has no rule for any label of the treebank")
+    if unknown:
+        _log.warning("%s: the treebank has none of these labels: %s", name, " ".join(list(unknown)[:20]))
     given = [(parent, rule := " > ".join(own[:MOST_TIERS]), rule) for parent, own in tiers.items()]
     return replace(scheme, head_rules=(*(rule for rule in scheme.head_rules if rule[0] not in tiers), *given))

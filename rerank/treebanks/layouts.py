@@ -11,7 +11,11 @@ _LEAF = re.compile(rb"\((%b)(\s[^()]*+)?\)" % _LABEL)
 _PHRASE = re.compile(rb"\(([^\s()][^-=;\s()]*+)[^\s()]*+\s*+\(")
 _WITH_ATTRIBUTES = re.compile(rb"(\(%b\s++[^\s()][^()]*+)((?:\([a-z][^()]*+\)\s*+)++)\)" % _LABEL)
 _COMMENT = re.compile(rb"^[ \t]*+(?:/\*.*?\*/|/~\*.*?\*~/|(?:%%|//)[^\n]*+)", re.MULTILINE | re.DOTALL)
-_ESCAPED_BRACKET = re.compile(rb"\\\([^\s()]*+\s*+\)|-RRB-\s++\\\)\s*+\)")
+_ESCAPED_BRACKET = re.compile(rb"\\\([^\s()]*+\s*+\)|\s\\\)\s*+\)")
+_FEATURES = re.compile(rb"(?<=[^\s#(])##\S+?##(?=\s)")
+_REMARK = re.compile(rb"\(COMMENT\s++[^\s()](?:[^()]++|\([^()]*+\))*+\)")
+_META = re.compile(rb"\(META\s(?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)")
+_ORTHO = re.compile(rb"\((ALT-)?ORTHO(\s++[^\s()]++\s*+)\)")
 _NOTES = re.compile(rb"CODE|COMMENT|ID|URL|ID-\w+")  # labels whose leaves may be any text
 _MOST, _MANY, _SOME = 0.8, 0.3, 0.03  # shares of the leaves
 _FEWEST_SPACED_WORDS = 20
@@ -26,6 +30,12 @@ def rewrites_for(texts: list[bytes]) -> Iterator[tuple[str, Rewrite]]:
             "brackets after a backslash",
             lambda text: text.replace(rb"\(", b"-LRB-").replace(rb"\)", b"-RRB-"),
         )
+    if any(b"(" in each or b")" in each for text in texts for each in _FEATURES.findall(text)):
+        yield "features on tags", lambda text: _FEATURES.sub(b"", text)
+    if any(remark.count(b"(") > 1 for text in texts for remark in _REMARK.findall(text)):
+        yield "remarks", lambda text: _REMARK.sub(lambda remark: b"(-NONE- *)" + _line_ends(remark[0]), text)
+    if has_word_nodes(texts):
+        yield "words in nodes of their own", _without_word_nodes
     leaves = sum(len(_LEAF.findall(text)) for text in texts)
     has_attributes = sum(len(_WITH_ATTRIBUTES.findall(text)) for text in texts) > _MANY * leaves
     if has_attributes:
@@ -45,6 +55,16 @@ def rewrites_for(texts: list[bytes]) -> Iterator[tuple[str, Rewrite]]:
     if spaced or sizes[0]:
         phrases = {label for text in texts for label in _PHRASE.findall(text)}
         yield "empty phrases or notes", _of_leaves(lambda tag, words: _completed(tag, words, phrases))
+
+
+def has_word_nodes(texts: list[bytes]) -> bool:
+    """As in `(TAG (ORTHO word) (META (LEMMA lemma)))`. Such trees would pass for plain ones."""
+    return any(b"(ORTHO" in text and _ORTHO.search(text) for text in texts)
+
+
+def _without_word_nodes(text: bytes) -> bytes:
+    text = _META.sub(lambda meta: _line_ends(meta[0]), text)
+    return _ORTHO.sub(lambda word: b"(-NONE-%b)" % word[2] if word[1] else word[2], text)
 
 
 def _completed(tag: bytes, words: list[bytes], phrases: set[bytes]) -> list[bytes] | None:

@@ -13,7 +13,9 @@ from rerank.trees.flat import END, LABEL, PARENT, START, tag_mask
 from rerank.trees.scanner import TreeBatch
 
 _STARRED = re.compile(r"\*[^*\s]+\*(-\d+)?|\*-\d+")
-_KNOWN_EMPTY = re.compile(r"^\*(T|pro|PRO|0|E|ICH|con|exp|arb|op|OP)\*(-\d+)?$", re.MULTILINE)
+_KNOWN_EMPTY = re.compile(r"\*(T\d*|pro|PRO|0|E|ICH|con|exp|arb|op|OP|speaker|hearer)\*(-\d+)?")
+_HAS_STAR = re.compile(r"^\*(\S+\*|-\d)", re.MULTILINE)
+_PHRASE_WITH_FUNCTION = re.compile(r"(W?(N|P|V|A|ADV|ADJ|C|I)P|S|SBAR)-[A-Z]{2}")
 _METADATA = ("META", "METADATA")
 _NUMBER_TAGS = re.compile(r"NUM|CD|CARD|DIG|SYM|Z|M$", re.IGNORECASE)
 _SYMBOL_TAGS = re.compile(r"SYM|PU|PONCT|XY|FW|LS|\W", re.IGNORECASE)
@@ -126,16 +128,18 @@ def _notes(batches: Sequence[TreeBatch]) -> frozenset[str]:
 
 def _empties(batches: Sequence[TreeBatch]) -> frozenset[tuple[str, str]]:
     if not any(
-        _KNOWN_EMPTY.search("\n".join(batch.vocabulary)) and EMPTY_TAG not in batch.names for batch in batches
+        _HAS_STAR.search("\n".join(batch.vocabulary)) and EMPTY_TAG not in batch.names for batch in batches
     ):
         return frozenset()
     leaves = Counter[tuple[str, str]]()
     for batch in batches:
         leaves.update(_leaves(batch))
-    known = Counter[bool]()
+    known, is_sure = Counter[bool](), False
     for (tag, word), count in leaves.items():
-        known[tag == EMPTY_TAG] += count * bool(_KNOWN_EMPTY.match(word))
-    if known[False] <= max(known[True], _LEAST_EMPTY_SHARE * leaves.total()):
+        is_phrase = bool(_STARRED.fullmatch(word) and _PHRASE_WITH_FUNCTION.match(tag))  # which no word is
+        known[tag == EMPTY_TAG] += count * bool(is_phrase or _KNOWN_EMPTY.fullmatch(word))
+        is_sure |= is_phrase
+    if known[False] <= max(known[True], 0 if is_sure else _LEAST_EMPTY_SHARE * leaves.total()):
         return frozenset()
     numbers, symbols, totals = Counter[str](), Counter[str](), Counter[str]()
     for (tag, word), count in leaves.items():

@@ -3,14 +3,15 @@
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, TextIO
 
 from rerank.base.errors import InputError
 from rerank.base.files import PathLike, display_name, open_text
 from rerank.treebanks.folders import every_file, treebank_files
-from rerank.treebanks.layouts import rewrites_for
+from rerank.treebanks.layouts import has_word_nodes, rewrites_for
 from rerank.treebanks.notation import Notation
-from rerank.treebanks.scanning import Block, Text, blocks_of, sound_blocks
+from rerank.treebanks.scanning import Block, Text, blocks_of, refuse_other_format, sound_blocks
 from rerank.trees.cleaning import clean
 from rerank.trees.flat import FlatTree
 from rerank.trees.scanner import TreeBatch
@@ -68,10 +69,15 @@ def read_text(stream: TextIO, name: str, encoding: str | None = None) -> Text:
         if (size := size + len(piece)) > MAX_FILE_SIZE:
             raise InputError(f"{name}: more than {MAX_FILE_SIZE:,} bytes; split the file")
     data = b"".join(pieces)
-    is_utf8 = not encoding or not data.isascii() and len(data.decode(errors="ignore").encode()) == len(data)
+    if data and not data.strip(b"\0"):
+        raise InputError(
+            f"{name}: the file holds nothing but zero bytes, so it is damaged; replace or remove it"
+        )
+    is_utf8 = not encoding or _is_plainly_utf8(data)
     try:
         text = data.decode("utf-8" if is_utf8 or not encoding else encoding)
     except UnicodeDecodeError as error:
+        refuse_other_format(Text(name, data))
         line = data.count(b"\n", 0, error.start) + 1
         wanted = "UTF-8" if is_utf8 else encoding
         raise InputError(f"{name}:{line}: not {wanted} text; name its encoding with --encoding") from None
@@ -82,12 +88,20 @@ def read_text(stream: TextIO, name: str, encoding: str | None = None) -> Text:
     return Text(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode())
 
 
+def _is_plainly_utf8(data: bytes) -> bool:
+    """UTF-16 has zero bytes, and ISO 2022 has escapes."""
+    return (
+        b"\0" not in data and b"\x1b" not in data and len(data.decode(errors="ignore").encode()) == len(data)
+    )
+
+
 def entries_of(texts: list[Text], name: str, forgiving: bool = False) -> list[Entry]:
     recognised: list[str] = []
-    try:
-        blocks = [block for text in texts for block in blocks_of(text)]
-    except InputError:
-        blocks = _rewritten_blocks(texts, recognised, forgiving)
+    blocks = None
+    with suppress(InputError):
+        if not has_word_nodes([text.data for text in texts]):
+            blocks = [block for text in texts for block in blocks_of(text)]
+    blocks = _rewritten_blocks(texts, recognised, forgiving) if blocks is None else blocks
     cleaned = cleaned_trees([block.batch for block in blocks], name, recognised)
     places = ((block.name, first, last) for block in blocks for first, last in block.lines)
     return [Entry(tree, *place) for tree, place in zip(cleaned, places, strict=True)]
@@ -126,7 +140,9 @@ def _rewritten_blocks(texts: list[Text], recognised: list[str], forgiving: bool)
             except InputError:
                 raise fault from None
     if first_fault and len(broken) * TREES_A_FAULT > sum(len(block.lines) for block in blocks):
-        raise first_fault
+        raise InputError(
+            f"{first_fault}" + f"; {len(broken):,} trees are unbalanced in all" * (len(broken) > 1)
+        )
     if broken:
         _log.warning("left out the trees whose brackets do not balance, at %s", ", ".join(broken))
     return blocks

@@ -32,14 +32,14 @@ def blocks_of(text: Text) -> list[Block]:
     try:
         blocks = list(_blocks(text))
     except InputError:
-        _refuse_other_format(text)
+        refuse_other_format(text)
         raise
     if not any(block.lines for block in blocks):
-        _refuse_other_format(text)
+        refuse_other_format(text)
     return blocks
 
 
-def _refuse_other_format(text: Text) -> None:
+def refuse_other_format(text: Text) -> None:
     if name := other_format(text.data):
         raise InputError(
             f"{text.name}: this is {name}, and rerank reads only bracketed trees; convert it first"

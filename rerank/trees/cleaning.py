@@ -66,7 +66,7 @@ def _clean_label(label: str) -> tuple[str, str]:
     Tags lose only their indices, since their hyphens may matter, as in Portuguese `v-fin`.
     """
     phrase, label = base_label(label), label[:1] + label[1:].partition(";")[0]
-    indexed = re.fullmatch(r"([^-=]+)([-=]\d+)+", label)
+    indexed = re.fullmatch(r"([^-=]+(?:-[A-Z]+)*)([-=]\d+)+", label)
     return phrase, "" if label in DROPPED_TAGS else indexed[1] if indexed else label
 
 

@@ -11,7 +11,11 @@ from rerank.trees.flat import FlatTree, tag_mask
 
 LONGEST_PATTERN = 10_000  # characters
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|/(?:[^/\\]|\\.)*/|#.*')
+_NODE = re.compile(
+    rf"[$%,.<>][%,.<>0-9\-':]*|(?P<node>(?:i@)?(?:{_QUOTED.pattern})|@?[^\s\][;:.,&|<>()$!@%'^=]+)(?P<name>=\w+)?"
+)
 _OPERATOR = re.compile(r"[$%,.<>][%,.<>0-9\-':+#]*")
+_ESCAPED = {'"("': "-LRB- !< *", '")"': "-RRB- !< *"}  # the words, and not their tags
 _FUNCTION_TAG = re.compile(r"(?<![<>])-(?!(?:[LR][RSC]B|NONE)-)[A-Z]{2}[A-Z0-9]\b")
 
 
@@ -40,12 +44,23 @@ def names_function_tags(pattern: str) -> bool:
     return bool(_FUNCTION_TAG.search(pattern))
 
 
-@lru_cache(maxsize=256)
+def other_root_in(pattern: str, root: str) -> str | None:
+    """A usual label of a root that the pattern names, although the trees have another."""
+    named = set(re.findall(r"\b(?:TOP|ROOT|VROOT|S1)\b", pattern))
+    return None if root in named else min(named, default=None)
+
+
 def compiled(pattern: str) -> Callable[[Any], Any]:
     if not isinstance(pattern, str) or len(pattern) > LONGEST_PATTERN:
         raise InputError(f"a pattern is a string of at most {LONGEST_PATTERN:,} characters")
+    return _checked(pattern)
+
+
+@lru_cache(maxsize=256)
+def _checked(pattern: str) -> Callable[[Any], Any]:
     try:
-        is_match = _compile(pattern)
+        _compile(pattern)
+        is_match = _compile(_naming_only_macros(pattern))
     except Exception as error:  # pyparsing's, NLTK's and re's share no narrower base
         raise _fault(pattern, *_place_and_cause(pattern, error)) from None
     bare = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), pattern)
@@ -63,6 +78,21 @@ def compiled(pattern: str) -> Callable[[Any], Any]:
         if bare[operator.start()] != "_":
             raise _fault(pattern, operator.start(), "there is no such operator")
     return is_match
+
+
+def _naming_only_macros(pattern: str) -> str:
+    """NLTK can give a name only to a macro, so `NP=n` becomes `@ node~1 NP; @node~1=n`."""
+    nodes: list[str] = []
+
+    def as_macro(found: re.Match[str]) -> str:
+        node, name = found["node"], found["name"] or ""
+        if node not in _ESCAPED and (not name or node.startswith("@")):
+            return found[0]
+        nodes.append(_ESCAPED.get(node, node))
+        return f"@node~{len(nodes)}{name}"
+
+    rest = _NODE.sub(as_macro, pattern)
+    return "".join(f"@ node~{number} {node}; " for number, node in enumerate(nodes, 1)) + rest
 
 
 def _compile(pattern: str) -> Callable[[Any], Any]:

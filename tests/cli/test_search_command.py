@@ -102,3 +102,12 @@ def test_function_tags_are_scored_on_the_brackets_that_match(run):
     assert "\nLOC " in run("eval", "gold", "test", "--functions")
     Path("test").write_text("(S (A a) (B b) (C c) (D d) (E e))")
     assert run("eval", "gold", "test", "--functions", status=1) == "" and "parse --functions" in run.messages
+
+
+@pytest.mark.parametrize("layout", ["ptb", "pretty", "json"])
+def test_trees_are_not_searched_as_prose(model_path, tmp_path, capsys, layout):
+    (text := tmp_path / "text").write_text("The dogs ate.")
+    parses, model = str(tmp_path / "parses"), ["-m", str(model_path)]
+    assert main(["parse", str(text), "--format", layout, "-o", parses, *model]) == 0
+    assert main(["search", "NP", parses, *model]) == 1
+    assert "--input trees" in capsys.readouterr().err

@@ -82,6 +82,15 @@ def test_tags_and_dependencies_are_filled_unless_something_else_has(annotated_pa
     assert [(token.tag_, token.dep_) for token in tagged] == [("A", "ROOT"), ("B", "theirs")]
 
 
+def test_tags_that_a_ruler_gave_to_a_few_tokens_leave_the_rest_to_be_filled(annotated_path, recwarn):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{"LOWER": "ate"}]], {"TAG": "THEIRS"})
+    nlp.add_pipe("rerank", config={"model": str(annotated_path)})
+    joined = Doc.from_docs(list(nlp.pipe(["We ate.", "We ate."])))
+    assert [token.tag_ for token in joined][1:3] == ["THEIRS", "."]
+    assert not [each for each in recwarn if "rerank" in str(each.message)]
+
+
 def test_a_parse_stays_with_its_sentence(nlp):
     doc = nlp(TEXT)
     expected = parses(doc)

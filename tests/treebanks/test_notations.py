@@ -27,6 +27,14 @@ def read(tmp_path):
         ("(IP (NP (N Owls-owl)) (V hunt-hunt) (NP (N voles-vole)))", "lemma after each word's hyphen"),
         ("(IP (NP (N Owls owl)) (V hunt hunt) (NP (N voles vole)))", "lemma after each word"),
         ("(IP (NP (N##n=p## Owls)) (V##t=now## hunt) (NP (N##n=p## voles)))", "features on tags"),
+        ("(IP (NP-SBJ *speaker*) (S-RC *T1*) (NP (N Owls)) (V hunt) (NP (N voles)))", "empty elements"),
+        ("(IP (NP-OB1 *を*) (NP (N Owls)) (V hunt) (NP (N voles)))", "empty elements"),
+        ("(IP (NP (N##lem=(## Owls)) (V##t=now## hunt) (NP (N voles)))", "features on tags"),
+        ("(IP (NP (N Owls)) (COMMENT see (b) too) (V hunt) (NP (N voles)))", "remarks"),
+        (
+            "(IP (NP (N (ORTHO Owls) (META (LEMMA owl)))) (V (ORTHO hunt)) (C (ALT-ORTHO 0)) (NP (N voles)))",
+            "words in nodes",
+        ),
         ("/* a note\n(of two lines) */\n(IP (NP (N Owls)) (V hunt) (NP (N voles)))", "comments"),
     ],
 )
@@ -73,6 +81,19 @@ def test_another_encoding_must_be_named(read, encoding):
     assert read(data, encoding) == [tree]
     with pytest.raises(InputError, match="--encoding"):
         read(data)
+
+
+def test_our_own_output_is_read_beside_a_treebank_in_another_encoding(read):
+    assert read(OWLS, "utf-16") == [OWLS]
+
+
+def test_a_file_of_zero_bytes_is_called_damaged(read):
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(500), "latin-1")
+
+
+def test_a_hyphenated_tag_loses_only_its_index(read):
+    assert read("(NP (N-N-1 barn) (v-fin é))") == ["(TOP (NP (N-N barn) (v-fin é)))"]
 
 
 def test_only_a_rare_unbalanced_tree_is_left_out(read, caplog):

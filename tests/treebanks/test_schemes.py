@@ -64,7 +64,12 @@ def test_a_table_replaces_the_rules_that_it_names(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text, cause", [("sn up nc", "heads:1: expected"), ("NP left NN", "no rule for any")]
+    "text, cause",
+    [
+        ("sn up nc", "heads:1: expected"),
+        ("sn left nc, aq", "no label 'nc,'"),
+        ("NP left NN", "no rule for any"),
+    ],
 )
 def test_a_bad_table_is_named(tmp_path, text, cause):
     (tmp_path / "heads").write_text(text)

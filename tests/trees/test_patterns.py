@@ -62,3 +62,14 @@ def test_a_bad_pattern_gets_one_line(pattern, message):
 def test_what_names_a_function_tag():
     assert all(map(names_function_tags, ["NP-SBJ", "/-TMP/", "S < /^PP-LOC/"]))
     assert not any(map(names_function_tags, ["NP < -LRB-", "-NONE-", "well-known", "NP <- NN", "NP <-NNS"]))
+
+
+@pytest.mark.parametrize("node", ["NP", "/^NP/", '"NP"', 'i@"np"'])
+def test_any_node_can_be_named(node):
+    assert matches(f"{node}=x > (S <, =x)", TWINS) == matches(f"{node}=x : =x > S", TWINS) == [2]
+    assert matches(f"S <1 {node}=x", TWINS) == [1]
+
+
+def test_round_brackets_are_found_as_typed():
+    tree = read_tree("(S (-LRB- -LRB-) (-LRB- [) (-RRB- -RRB-))")
+    assert (matches('"("', tree), matches("-LRB-", tree)) == ([2], [2, 3])
