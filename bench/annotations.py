@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from statistics import median
 
 from measuring import print_table
 
@@ -16,7 +17,6 @@ options.add_argument("treebank", help="with function tags")
 options.add_argument("conllu")
 args = options.parse_args()
 parser, trees, gold = rerank.load(args.model), load_trees(args.treebank), read_conllu(args.conllu)
-parser.parse("This warms it up.").to_dict()
 
 scores = rerank.evaluate(
     trees, parser.parse_many([tree.words for tree in trees], n=1), ["NML"], functions=True
@@ -26,13 +26,22 @@ print_table(
     ["Function tags", *(tag for tag, _ in by_tag)], [[scores.functions["f1"], *(f1 for _, f1 in by_tag)]]
 )
 
-started = time.process_time()
-results = list(parser.parse_many((Sentence.of(each.words) for each in gold), jobs=1, n=1))
-parsed = time.process_time()
-found = [(result.dependencies, result.universal_tags, result.root.functions) for result in results]
-added = (time.process_time() - parsed) / (parsed - started)
+sentences = [Sentence.of(each.words) for each in gold]
+found = [(result.dependencies, result.universal_tags) for result in parser.parse_many(sentences, jobs=1, n=1)]
+
+
+def seconds(ask) -> float:
+    started = time.process_time()
+    for result in parser.parse_many(sentences, jobs=1, n=1):
+        ask(result)
+    return time.process_time() - started
+
+
+added = median(
+    seconds(lambda each: (each.dependencies, each.root.functions)) / seconds(str) - 1 for _ in range(3)
+)
 words = attached = labelled = tagged = 0
-for wanted, (arcs, tags, _) in zip(gold, found, strict=True):
+for wanted, (arcs, tags) in zip(gold, found, strict=True):
     words, tagged = words + len(tags), tagged + sum(map(str.__eq__, tags, wanted.universal_tags))
     for (head, relation), governor, kind in zip(arcs, wanted.governors, wanted.relations, strict=True):
         is_attached = governor == (-1 if head is None else head)

@@ -39,6 +39,7 @@ COMMANDS = {
     "json": "parse --input tokens --format json -n 50 {lines}",
     "bllip": "parse --input tokens --format bllip -n 50 {lines}",
     "conllu": "parse --input tokens --format conllu {lines}",
+    "search": "search NP<PP --input tokens {lines}",
     "pretty": "parse --input tokens --format pretty {lines}",
     "html": "parse --input tokens --format html {lines}",
     "fused": "parse --input tokens --fuse {lines}",

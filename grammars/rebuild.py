@@ -28,7 +28,7 @@ RECIPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "biomedical": ({"preset": "neural"}, _BIOMEDICAL),
     "biomedical-teacher": (_ON_ROBERTA, _BIOMEDICAL | _ROBERTA),
     "english-large": (
-        _ON_ROBERTA,
+        _ON_ROBERTA | {"epochs": 4},
         {
             "data": ENGLISH,
             "tuned on": "a dev set cut from MASC",

@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
-        args = _argument_parser(argv).parse_args(argv)
+        args = _arguments(argv)
         with _termination_as_exit(), compilation_note(), warnings_as_lines():
             status = args.run(args)
         if sys.stdout:
@@ -54,6 +54,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
         _discard_output()
     return 1
+
+
+def _arguments(argv: Sequence[str]) -> argparse.Namespace:
+    """argparse ends a list of paths at the first option, and so would refuse `search NP --count FILE`."""
+    parser = _argument_parser(argv)
+    args, rest = parser.parse_known_args(argv)
+    paths = next((name for name in ("files", "treebanks") if isinstance(vars(args).get(name), list)), None)
+    if rest and (not paths or any(word.startswith("-") and word != "-" for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest and paths:
+        setattr(args, paths, getattr(args, paths) + rest)
+    return args
 
 
 def _argument_parser(argv: Sequence[str]) -> argparse.ArgumentParser:

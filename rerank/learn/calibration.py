@@ -5,7 +5,7 @@ import numpy as np
 from rerank.learn.groups import Groups
 
 Curve = tuple[float, ...]  # a chance for each of the KNOTS; empty if none has been fitted
-KNOTS = 1 / (1 + np.exp(-np.array([-4, -1, 0, 0.7, 1.4, 2.2, 3.2, 4.6, 6.5, 9, 14])))
+KNOTS = np.array([-4, -1, 0, 0.7, 1.4, 2.2, 3.2, 4.6, 6.5, 9, 14])  # stated log odds
 _PRIOR_CASES = 3  # at each knot, of which the knot's own share come true
 
 
@@ -32,7 +32,7 @@ def fit_curve(stated: np.ndarray, is_true: np.ndarray) -> Curve:
 
     shares = np.array([through_curve(tuple(row), stated) for row in np.eye(len(KNOTS))])
     cases = shares.sum(axis=1) + _PRIOR_CASES
-    chances = (shares @ is_true + _PRIOR_CASES * KNOTS.clip(max=0.99)) / cases
+    chances = (shares @ is_true + _PRIOR_CASES * (1 / (1 + np.exp(-KNOTS))).clip(max=0.99)) / cases
     return tuple(isotonic_regression(chances, weights=cases).x.tolist())
 
 
@@ -43,7 +43,7 @@ def checked_curve(saved: list[float]) -> Curve:
 
 
 def through_curve(curve: Curve, stated: np.ndarray) -> np.ndarray:
-    return np.interp(_log_odds(stated), _log_odds(KNOTS), curve) if curve else stated
+    return np.interp(_log_odds(stated), KNOTS, curve) if curve else stated
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:

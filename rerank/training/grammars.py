@@ -28,6 +28,7 @@ from rerank.trees.flat import FlatTree, NBest
 
 MAX_CYCLES = 6
 PRUNING_CYCLE = 3  # the projection that prunes between the chart and the full grammar
+PRODUCT_SLACK = 0.3  # F1. A product evens out overfitting, so it takes one more cycle that costs less alone.
 TUNING_SENTENCES = 1500
 FULL = -1  # the fold that leaves nothing out
 
@@ -86,7 +87,14 @@ def choose_cycles(plan: Plan, dev: Sequence[FlatTree], threads: int, progress: b
     refinements = islice(plan.refinements(corpus, 0, threads), MAX_CYCLES)
     for refinement in tqdm(refinements, "choosing the cycles", MAX_CYCLES, leave=False, disable=not progress):
         scores.append(round(first_stage_f1(plan.stage(corpus, refinement), sample), 2))
-    return {"cycles": int(np.argmax(scores)) + 1, "f1": scores}
+    best = int(np.argmax(scores))
+    if (
+        plan.preset.grammars > 1
+        and best + 1 < len(scores)
+        and scores[best] - scores[best + 1] < PRODUCT_SLACK
+    ):
+        best += 1
+    return {"cycles": best + 1, "f1": scores}
 
 
 def train_member(plan: Plan, cycles: int, fold: int, member: int, threads: int) -> State:

@@ -111,3 +111,9 @@ def test_trees_are_not_searched_as_prose(model_path, tmp_path, capsys, layout):
     assert main(["parse", str(text), "--format", layout, "-o", parses, *model]) == 0
     assert main(["search", "NP", parses, *model]) == 1
     assert "--input trees" in capsys.readouterr().err
+
+
+def test_paths_may_come_after_options(model_path, tmp_path, capsys):
+    (text := tmp_path / "text").write_text("The dogs ate.")
+    assert main(["search", "NP", "--count", str(text), "-m", str(model_path), str(text)]) == 0
+    assert str(text) in capsys.readouterr().out

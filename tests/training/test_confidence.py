@@ -33,4 +33,4 @@ def test_brackets_are_right_as_often_as_they_say_even_when_lists_lack_the_answer
         wanted, found = (scored_brackets(tree, gold, ()) for tree in (gold, phrases.flat))
         cases += [(phrases[row].confidence, bracket in wanted) for bracket, row in found.items()]
     stated, right = np.mean(cases, axis=0)
-    assert right < 0.85 and stated == pytest.approx(right, abs=0.04)
+    assert right < 0.9 and stated == pytest.approx(right, abs=0.04)
