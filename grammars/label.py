@@ -15,9 +15,9 @@ from rerank.grammars.unlabelled_text import biomedical_text, english_text
 from rerank.output.records import Selection
 from rerank.output.writers import WRITERS
 from rerank.text.sentence import Sentence
+from rerank.training.labelling import KEPT_PARSES
 
 SENTENCES_A_PIECE = 5000
-KEPT_PARSES = 5  # with their probabilities, so that a student can learn the teacher's doubts too
 
 
 def label(teacher: rerank.Parser, sentences: Sequence[list[str]], folder: Path, jobs: int | None) -> None:

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--epochs",
         type=positive_integer,
         metavar="N",
-        help="of the network (default: 25; for transformer, 3 to 6; with --from, 4)",
+        help="of the network (default: up to 25; for transformer, 3 to 6; with --from, 4)",
     )
     parser.add_argument(
         "--tree-model", action="store_true", help="add a neural language model over trees to the reranker"
@@ -59,7 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="text files for the first stage to learn from as well",
     )
     parser.add_argument(
-        "--teacher", metavar="MODEL", help="the parser that labels them (default: the new one)"
+        "--labelled",
+        nargs="+",
+        action="extend",
+        metavar="PARSES",
+        help="files or folders of a teacher's parses to learn from as well, as JSON or other n-best lists",
+    )
+    parser.add_argument(
+        "--teacher", metavar="MODEL", help="the parser that labels --unlabelled text (default: the new one)"
     )
     parser.add_argument(
         "--input",
@@ -87,7 +94,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    for option in ("preset", "encoder", "adapters_only", "tree_model", "unlabelled", "heads", "nbest"):
+    for option in (
+        "preset",
+        "encoder",
+        "adapters_only",
+        "tree_model",
+        "unlabelled",
+        "labelled",
+        "heads",
+        "nbest",
+    ):
         if args.start_from and getattr(args, option):
             args.usage_error(f"--from adapts a finished model, so {_flag(option)} does not apply")
     for option in (
@@ -98,6 +114,7 @@ def run(args: argparse.Namespace) -> None:
         "epochs",
         "tree_model",
         "unlabelled",
+        "labelled",
         "dependencies",
     ):
         if args.nbest and getattr(args, option):
@@ -129,6 +146,7 @@ def run(args: argparse.Namespace) -> None:
         args.dependencies,
         args.heads,
         *(args.unlabelled or ()),
+        *(args.labelled or ()),
     ]
     inputs = [file for path in filter(None, paths) for file in every_file(path)]
     check_model_output(
@@ -148,6 +166,7 @@ def run(args: argparse.Namespace) -> None:
                 "epochs",
                 "tree_model",
                 "teacher",
+                "labelled",
                 "dependencies",
                 "preset",
                 "start_from",
@@ -161,7 +180,8 @@ def run(args: argparse.Namespace) -> None:
                 args.treebanks, args.dev, executor=executor, output=args.output, **options
             )
     scores = ", ".join(f"{name} {score:.2f}" for name, score in parser.card["dev F1"].items())
-    labelled = f", with {parser.card['model-labelled trees']} model-labelled trees" if args.unlabelled else ""
+    taught = args.unlabelled or args.labelled
+    labelled = f", with {parser.card['model-labelled trees']} model-labelled trees" if taught else ""
     before = f" (before adapting, {parser.card['dev F1 before adapting']:.2f})" if args.start_from else ""
     say(f"wrote {args.output}{labelled}; F1 on {parser.card['dev trees']} dev trees: {scores}{before}")
 

@@ -44,6 +44,7 @@ class Draft:
     tree_lines: list[int] = field(default_factory=list)
     scores: list[float | None] = field(default_factory=list)  # natural logs
     named_scores: list[dict[str, float]] = field(default_factory=list)  # of each tree, in JSON
+    probabilities: list[Any] = field(default_factory=list)  # likewise, and unchecked
     size: int = 0
     failed: bool = False
     source: dict[str, Any] = field(default_factory=dict)  # fields of `Sentence`
@@ -199,6 +200,7 @@ def _json_draft(line: int, record: Any) -> Draft:
             line, parse["tree"], None if parse.get("logprob") is None else _score(line, parse["logprob"])
         )
         draft.named_scores.append(_named_scores(line, parse.get("scores")))
+        draft.probabilities.append(parse.get("probability"))
     return draft
 
 

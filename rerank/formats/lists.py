@@ -27,6 +27,7 @@ class ListRecord:
     place: str  # FILE:LINE
     failed: bool = False  # the other parser had a sentence here, and found no tree
     functions: Sequence[Functions] | None = None  # of the first tree's nodes
+    probabilities: Sequence[float] = ()  # if every tree has one
 
 
 def read_lists(path: PathLike) -> Iterator[ListRecord]:
@@ -74,7 +75,9 @@ def _record(draft: Draft, place: str) -> ListRecord:
     nbest = NBest(
         words, batch.names, batch.nodes, batch.bounds, _score_columns(draft) | _named_columns(draft)
     )
-    return ListRecord(nbest, sentence, draft.status, place, functions=_functions(batch, draft.functions))
+    are_sound = all(type(each) in (int, float) and 0 <= each <= 1 for each in draft.probabilities)
+    functions, probabilities = _functions(batch, draft.functions), draft.probabilities * are_sound
+    return ListRecord(nbest, sentence, draft.status, place, False, functions, probabilities)
 
 
 def _functions(batch: TreeBatch, listed: list[Functions]) -> Sequence[Functions] | None:

@@ -29,6 +29,7 @@ class SpanScores(NamedTuple):
     potential: np.ndarray  # float32 (m,)
     chain_logprob: np.ndarray  # float32 (m, chains), given that the span is in the tree
     tag_logprob: np.ndarray  # float32 (words, tags)
+    arc_vectors: np.ndarray  # float32 (2, words, size): as dependents and as governors; size 0 if it has none
 
 
 class Heads:
@@ -45,6 +46,11 @@ class Heads:
         )
         self._chain = linear_layer(state["chain"], chain_size, chains)
         self._tag = linear_layer(state["tag"], size, tags)
+        self.has_arcs = "mixing" in state
+        if self.has_arcs:
+            width = len(state["mixing"]["bias"])
+            self._arc_sides = [linear_layer(state[name], size, width) for name in ("dependent", "governor")]
+            self._mixing = linear_layer(state["mixing"], width, width)
 
     def __call__(self, states: np.ndarray, first_word: np.ndarray, thresholds: np.ndarray) -> SpanScores:
         """states: an encoder's. A span is left out if it is less likely than its sentence's threshold."""
@@ -61,9 +67,18 @@ class Heads:
         )
         chains = self._chain_logprob(gaps, spans + owners_of(first_span)[:, None], first_span)
         words = Rows.of(states[np.arange(first_word[-1]) + 2 * owners_of(first_word) + 1], first_word)
+        tags = _log_softmax(self._tag, words, self._tags)
         return SpanScores(
-            spans, first_span, scores[0], scores[1], chains, _log_softmax(self._tag, words, self._tags)
+            spans, first_span, scores[0], scores[1], chains, tags, self._arc_vectors(words, first_word)
         )
+
+    def _arc_vectors(self, words: Rows, first_word: np.ndarray) -> np.ndarray:
+        if not self.has_arcs:
+            return np.empty((2, first_word[-1], 0), np.float32)
+        vectors = np.stack([layer(words) for layer in self._arc_sides])
+        np.maximum(vectors, LEAK * vectors, out=vectors)
+        vectors[0] = self._mixing(Rows.of(vectors[0], first_word))
+        return vectors
 
     def _chain_logprob(self, gaps: Rows, spans: np.ndarray, first_span: np.ndarray) -> np.ndarray:
         """spans: between two of the gaps."""

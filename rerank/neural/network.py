@@ -23,7 +23,7 @@ class SpanNetwork:
         self, encoder: LstmEncoder | PieceEncoder, heads: dict[str, Any], chains: list[Chain], tags: list[str]
     ) -> None:
         self.encoder, self.heads = encoder, Heads(heads, encoder.size, len(chains), len(tags))
-        self.chains, self.tags = chains, tags
+        self.chains, self.tags, self.has_arcs = chains, tags, self.heads.has_arcs
         self._rooted = np.array([chain[:1] == (ROOT_LABEL,) for chain in chains])
 
     def score(self, sentences: Sequence[Sequence[str]], thresholds: np.ndarray) -> SpanScores:

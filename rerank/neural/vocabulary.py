@@ -9,7 +9,7 @@ from rerank.base.word_tables import shape
 UNKNOWN, BEGIN, END = range(3)  # the rows that open both embedding tables
 RESERVED_ROWS = 3
 CLUES_PER_WORD = 9
-MOST_FORMS = 16_000
+MOST_FORMS = 24_000
 MOST_CLUES = 8_000
 _DIGIT = re.compile(r"\d")
 

@@ -41,10 +41,11 @@ def parsed(
     order = sorted(range(len(lengths)), key=lengths.__getitem__)
     for run in runs_of(sorted(lengths), WORDS_AT_ONCE * LIST_SIZE / size):
         some = order[run]
-        members, lists = stage.lists([sentences[k] for k in some], size, options.beam, constraints[some[0]])
+        members, lists = stage.lists(
+            [sentences[k] for k in some], size, options.beam, constraints[some[0]], scheme
+        )
         if not lists:
             continue
-        lists = replace(lists, scheme=scheme)
         if options.first_stage:
             scores, temperature = lists.scores[stage.ranking], 1.0
         else:

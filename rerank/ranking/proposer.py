@@ -31,9 +31,8 @@ class Proposer:
         """For each sentence, its list with every column, or None if the search finds no tree."""
         proposed: list[NBest | None] = [None] * len(sentences)
         for run in runs_of(list(map(len, sentences)), WORDS_AT_ONCE):
-            found, lists = self.first_stage.lists(sentences[run], LIST_SIZE)
+            found, lists = self.first_stage.lists(sentences[run], LIST_SIZE, scheme=scheme)
             if lists:
-                lists = replace(lists, scheme=scheme)
                 lists.scores.update(self.dense_scores(lists))
                 for member, nbest in zip(found, lists.lists(), strict=True):
                     proposed[run.start + member] = nbest

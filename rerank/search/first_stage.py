@@ -15,6 +15,7 @@ from rerank.grammar.hypergraph import ITEM_END, ITEM_START, Forests, Hypergraph
 from rerank.grammar.inside_outside import edge_posteriors, log_probabilities
 from rerank.grammar.lexicon import Lexicon
 from rerank.grammar.substates import Grammar
+from rerank.search import head_words
 from rerank.search.constraints import UNCONSTRAINED, Constraints
 from rerank.search.edge_scores import EDGE_COLUMNS, edge_scores, looked_up
 from rerank.search.fallback import flat_parse
@@ -27,6 +28,7 @@ from rerank.search.unbinarise import unbinarise
 from rerank.search.unfold import unfold
 from rerank.trees.batch import ListBatch, Lists
 from rerank.trees.flat import NBest
+from rerank.trees.scheme import PENN, Scheme
 
 MAX_WORDS = 500
 DEFAULT_BEAM = 11.0
@@ -64,6 +66,7 @@ class FirstStage:
         n: int,
         beam: float | None = None,
         constraints: Constraints = UNCONSTRAINED,
+        scheme: Scheme = PENN,
     ) -> tuple[list[int], ListBatch | None]:
         """Up to n distinct trees for each sentence that has any, best first, and which sentences those are.
 
@@ -72,7 +75,7 @@ class FirstStage:
         found, parts = [], []
         for searched in self.search(sentences, self.beam if beam is None else beam, constraints):
             found += [searched.members[k] for k in np.flatnonzero(searched.forests.has_parse)]
-            parts.append(self._best_trees(searched, n))
+            parts.append(self._best_trees(searched, n, scheme))
         return found, ListBatch.of(parts) if parts else None
 
     def nbest(
@@ -108,7 +111,12 @@ class FirstStage:
     def columns(self) -> list[str]:
         """The names of the scores that each candidate carries."""
         others = [f"logprob_{number}" for number in range(2, len(self.grammars) + 1)]
-        return ["logprob", *others, *EDGE_COLUMNS * self.latent, *["network"] * bool(self.guide)]
+        guided = ["network"] * bool(self.guide) + [head_words.COLUMN] * self._has_arcs
+        return ["logprob", *others, *EDGE_COLUMNS * self.latent, *guided]
+
+    @property
+    def _has_arcs(self) -> bool:
+        return bool(self.guide and self.guide.has_arcs)
 
     @property
     def max_words(self) -> int:
@@ -178,24 +186,30 @@ class FirstStage:
         )
         return _with_bonus(forests, bonus[kept]), scores
 
-    def _best_trees(self, searched: Searched, n: int) -> ListBatch:
+    def _best_trees(self, searched: Searched, n: int, scheme: Scheme) -> ListBatch:
         _, sentences, forests, scores, guidance = searched
         trees, roots, first_root, source = k_best(forests, scores[0], n)
         guided = guide_scores(self._step_classes, guidance, trees) if guidance else None
         columns = self._columns(trees, roots, scores.take(source, axis=1), guided)
         order = np.lexsort((-columns[self.columns.index(self.ranking)], owners_of(first_root)))
-        return ListBatch(
+        lists = ListBatch(
             list(compress(sentences.words, forests.has_parse)),
             self.backbone.labels,
             *unbinarise(self.backbone, trees, roots[order]),
             np.unique(first_root),
-            dict(zip(self.columns, columns.take(order, axis=1), strict=True)),
+            dict(zip(self.columns, columns.take(order, axis=1), strict=False)),
+            scheme,
         )
+        if guidance and self._has_arcs:
+            first_word = sentences.first_word[:-1][forests.has_parse]
+            lists.scores[head_words.COLUMN] = head_words.head_word_scores(lists, first_word, guidance[-1])
+        return lists
 
     def _given_columns(self, lists: ListBatch, searched: Searched | None) -> np.ndarray:
         trees, roots = self.backbone.derive(lists, *self.lexicon.look_up(lists.sentences)[:2])
         if searched is None:
-            return self._columns(trees, roots, np.zeros((len(EDGE_COLUMNS), len(trees.edges))), None)
+            columns = self._columns(trees, roots, np.zeros((len(EDGE_COLUMNS), len(trees.edges))), None)
+            return np.vstack([columns, *[np.zeros(len(roots))] * self._has_arcs])
         guided = guide_scores(self._step_classes, searched.guidance, trees) if searched.guidance else None
         if self.guide and guided is not None and RULED_OUT in guided:
             # A guide rounds by which spans are open, so only sentences that lack one get them all.
@@ -203,7 +217,14 @@ class FirstStage:
             lacking = np.isin(owners, owners[guided == RULED_OUT])
             unpruned = self.guide.score(lists.sentences, np.zeros(len(lists.sentences)))
             guided[lacking] = guide_scores(self._step_classes, unpruned, trees)[lacking]
-        return self._columns(trees, roots, looked_up(searched.forests.graph, searched.scores, trees), guided)
+        columns = self._columns(
+            trees, roots, looked_up(searched.forests.graph, searched.scores, trees), guided
+        )
+        if not (searched.guidance and self._has_arcs):
+            return columns
+        return np.vstack(
+            [columns, head_words.head_word_scores(lists, lists.first_word, searched.guidance[-1])]
+        )
 
     def _columns(
         self, trees: Hypergraph, roots: np.ndarray, scores: np.ndarray, guided: np.ndarray | None

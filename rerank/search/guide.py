@@ -15,7 +15,8 @@ RULED_OUT = -20.0  # the score of a span, chain or tag that the guide does not h
 
 
 # A guide's scores for a batch, with words counted through it: open spans by sentence, width and start; their
-# bounds by sentence; their marginals and potentials; and log probabilities of their chains and of tags.
+# bounds by sentence; their marginals and potentials; log probabilities of their chains and of tags; and
+# the vectors from which head words are scored.
 Guidance = tuple[np.ndarray, ...]
 
 
@@ -24,6 +25,7 @@ class SpanScorer(Protocol):
 
     chains: list[tuple[str, ...]]
     tags: list[str]
+    has_arcs: bool
 
     def score(self, sentences: Sequence[Sequence[str]], thresholds: np.ndarray) -> Guidance: ...
 
@@ -66,7 +68,7 @@ def guided_steps(
     classes: StepClasses, guidance: Guidance, cutoffs: np.ndarray
 ) -> tuple[OpenSteps, np.ndarray]:
     """The steps whose log probability is above their sentence's cutoff, and their bounds by sentence."""
-    spans, first_span, marginal, _, chains, tags = guidance
+    spans, first_span, marginal, _, chains, tags, _ = guidance
     first_step, room = np.zeros_like(first_span), 8 * len(spans)
     while True:
         places, scores = np.empty((room, 3), np.int32), np.empty(room, np.float32)
@@ -110,7 +112,7 @@ def _likely_steps(
 
 def guide_scores(classes: StepClasses, guidance: Guidance, graph: Hypergraph) -> np.ndarray:
     """float64 (edges,): the guide's score of each span, on the edges that build its upper items."""
-    spans, _, _, potential, chains, tags = guidance
+    spans, _, _, potential, chains, tags, _ = guidance
     starts, widths = spans[:, 0], spans[:, 1] - spans[:, 0]
     span_at, scores = (
         np.full((len(tags), widths.max(initial=0) + 1), -1, np.int32),

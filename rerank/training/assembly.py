@@ -7,25 +7,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rerank.features.extraction import FeatureFunction
+from rerank.neural.training.course import Box, repeats_of, words_an_epoch
 from rerank.neural.training.runs import default_epochs
 from rerank.parser import Parser
 from rerank.text.tokeniser import Tokeniser
 from rerank.training.card import training_card
+from rerank.training.checkpoints import Checkpoints
 from rerank.training.confidence import calibrated
-from rerank.training.labelling import labelled, mixed
+from rerank.training.labelling import labelled
 from rerank.training.reranker import refit_columns
+from rerank.training.shelf import best_trees
 from rerank.training.steps import Steps
-from rerank.trees.flat import FlatTree
 
 if TYPE_CHECKING:
     from rerank.neural.training.pretrained import Pretrained
 
 NETWORK_WEIGHT = 0.5  # of its scores in the search, beside the grammar's
+UNSEEN_BOXES = 10  # of model-labelled trees, if there are eight times as many
 INFORMED_WEIGHT = 1.0  # for a network that has read more than the grammar has
 
 
 class Assembly:
-    """Trains at once the parts that only ever learn from the treebank."""
+    """The parts that only ever learn from the treebank are trained once."""
 
     def __init__(
         self,
@@ -43,49 +46,68 @@ class Assembly:
         self._card = card | {"grammars": self._parts.grammars, "split-merge cycles": self._cycles}
         self._grammars = grammars = steps.grammars(self._cycles)
         self._held_out = cache(lambda: steps.dev_lists(grammars))
-        self._reranker = steps.reranker(self._cycles, self._held_out, learner, features)
+        self._features = features
+        self._reranker = cache(
+            lambda: steps.jackknifed_reranker(self._cycles, self._held_out, learner, features)
+        )
         self._tree_model = steps.tree_model() if self._parts.tree_model else None
 
-    def parser(self, model_labelled: Sequence[FlatTree] = ()) -> Parser:
+    def parser(self, boxes: Sequence[Box] = ()) -> Parser:
         """Model-labelled trees go to the network if there is one, and otherwise to the grammars."""
         steps, parts, card, proposer = self._steps, self._parts, dict(self._card), self._grammars
-        trees = mixed(steps.plan.trees, model_labelled)
+        trees, unseen = steps.plan.trees, _kept_from_the_network(boxes) if parts.network else []
         if parts.encoder:
             is_folder = Path(parts.encoder).is_dir()
             card["encoder"] = Path(parts.encoder).resolve().name if is_folder else parts.encoder
         if parts.network:
-            card["network epochs"] = epochs = self._epochs or default_epochs(trees, bool(self._encoder))
-            weight = INFORMED_WEIGHT if self._encoder or model_labelled else NETWORK_WEIGHT
-            proposer = proposer.guided_by(steps.network(trees, epochs, self._encoder), weight)
-        elif model_labelled:
-            proposer = steps.grammars(self._cycles, trees)
+            seen = [box for box in boxes if box not in unseen]
+            epochs = self._epochs or default_epochs(words_an_epoch(trees, seen), bool(self._encoder))
+            card["network epochs"], weight = (
+                epochs,
+                INFORMED_WEIGHT if self._encoder or boxes else NETWORK_WEIGHT,
+            )
+            proposer = proposer.guided_by(steps.network(seen, epochs, self._encoder), weight)
+        elif boxes:
+            others = [tree for box in boxes for tree in best_trees(box)]
+            proposer = steps.grammars(self._cycles, [*trees] * repeats_of(trees, boxes) + others)
         if self._tree_model:
             proposer = replace(proposer, scorers=(*proposer.scorers, self._tree_model))
         if proposer is self._grammars:
-            reranker, held_out = self._reranker, self._held_out()
+            reranker, held_out = self._reranker(), self._held_out()
         else:
             held_out = steps.dev_lists(proposer)
-            reranker = refit_columns(self._reranker, held_out)
-        card |= training_card(reranker, self._learner, steps.plan.seed, steps.plan.trees, held_out)
-        return calibrated(
-            Parser(self._tokeniser, proposer, reranker, card, scheme=steps.plan.trees[0].scheme), held_out
-        )
+            if unseen:
+                sparse = steps.taught_reranker(proposer, unseen, held_out, self._learner, self._features)
+            else:
+                sparse = self._reranker()
+            reranker = refit_columns(sparse, held_out)
+        card |= training_card(reranker, self._learner, steps.plan.seed, trees, held_out)
+        return calibrated(Parser(self._tokeniser, proposer, reranker, card, scheme=trees[0].scheme), held_out)
 
-    def self_trained(self, text: Sequence[list[str]], teacher: Parser | None) -> Parser:
-        steps = self._steps
-        trees = labelled(
-            teacher or self.parser(), text, steps.checkpoints, steps.jobs, steps.executor, steps.progress
-        )
-        parser = self.parser(trees)
-        return replace(
-            parser,
-            card=parser.card
-            | {
-                "model-labelled trees": len(trees),
-                "model-labelled words": sum(len(tree.words) for tree in trees),
-                "labelled by": _description(teacher) if teacher else "itself, trained on the treebank alone",
-            },
-        )
+    def taught(
+        self, boxes: Sequence[Box], text: Sequence[str], teacher: Parser | None, shelf: Checkpoints
+    ) -> Parser:
+        """With these model-labelled trees, and those that the teacher makes of the text on the shelf."""
+        steps, sources = self._steps, ["another model"] * bool(boxes)
+        if text:
+            sources.append(_description(teacher) if teacher else "itself, trained without this text")
+            teacher, trees = teacher or self.parser(boxes), steps.plan.trees
+            boxes = [
+                *boxes,
+                *labelled(teacher, text, trees, shelf, steps.jobs, steps.executor, steps.progress),
+            ]
+        parser = self.parser(boxes)
+        card = {
+            "model-labelled trees": sum(box.sentences for box in boxes),
+            "model-labelled words": sum(box.words for box in boxes),
+            "labelled by": "; ".join(sources),
+        }
+        return replace(parser, card=parser.card | card)
+
+
+def _kept_from_the_network(boxes: Sequence[Box]) -> list[Box]:
+    """So that the reranker can see its mistakes."""
+    return list(boxes[:: -(-len(boxes) // UNSEEN_BOXES)]) if len(boxes) >= 8 * UNSEEN_BOXES else []
 
 
 def _description(teacher: Parser) -> str:

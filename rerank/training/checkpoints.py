@@ -1,12 +1,14 @@
 """The finished steps of a long training run, kept so that the same run can go on after an interruption."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import chain, count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -38,6 +40,15 @@ class Checkpoints:
 
     def within(self, name: str) -> "Checkpoints":
         return Checkpoints(self.path(name))
+
+    @contextmanager
+    def or_temporary(self) -> Iterator["Checkpoints"]:
+        """For what is too large to hold in memory."""
+        if self._folder:
+            yield self
+        else:
+            with TemporaryDirectory(prefix="rerank") as folder:
+                yield Checkpoints(Path(folder))
 
     def path(self, step: str) -> Path | None:
         return self._folder and self._folder / step
@@ -73,10 +84,13 @@ def checkpoints_beside(output: PathLike | None, run: str) -> Iterator[Checkpoint
         with suppress(Timeout):
             lock.acquire(timeout=0)
             break
+    is_finished = False
     try:
         yield Checkpoints(folder)
+        is_finished = True
     finally:
         lock.release()
-    shutil.rmtree(folder, ignore_errors=True)
-    with suppress(OSError):  # another run's steps are still there
-        runs.rmdir()
+        if is_finished or not set(os.listdir(folder)) - {"lock"}:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # another run's steps are still there
+                runs.rmdir()

@@ -16,6 +16,7 @@ from rerank.formats.model_file import check_model_output
 from rerank.formats.model_names import model_path
 from rerank.grammar.backbone import Backbone
 from rerank.learn.linear import LEARNERS
+from rerank.neural.training.course import Box
 from rerank.neural.training.runs import fetch_encoder, require_torch
 from rerank.parallel.ordering import job_count
 from rerank.parser import Parser, load
@@ -30,7 +31,7 @@ from rerank.training.card import training_card
 from rerank.training.checkpoints import checkpoints_beside, fingerprint
 from rerank.training.confidence import calibrated
 from rerank.training.grammars import Plan
-from rerank.training.labelling import Text, check_teacher, read_unlabelled
+from rerank.training.labelling import NewSentences, Text, check_teacher, read_labelled, read_unlabelled
 from rerank.training.reranker import Example, train_reranker
 from rerank.training.steps import Steps
 from rerank.training.treebank import Treebank, Trees, check_size, describe, scheme_for, spelled, split
@@ -50,6 +51,7 @@ def train(
     tree_model: bool = False,
     unlabelled: Text | None = None,
     teacher: Parser | PathLike | None = None,
+    labelled: PathLike | Iterable[PathLike] | None = None,
     dependencies: PathLike | None = None,
     heads: PathLike | None = None,
     encoding: str | None = None,
@@ -65,7 +67,8 @@ def train(
     """Train on `nltk.Tree`s or treebank paths. Without `dev`, a tenth of the trees is held out for tuning.
 
     With `start_from`, that model is adapted to the trees, and no new one is trained.
-    The first stage also learns from `unlabelled` text, as parsed by `teacher` or else by the new parser.
+    The first stage also learns from `unlabelled` text, as parsed by `teacher` or else by the new parser,
+    and from `labelled`, files of parses that a model has already made.
     Function tags are learned if the trees have any, and `dependencies` from a file in CoNLL-U.
     With `output`, the model is saved there, and an interrupted run goes on from its last finished step.
     """
@@ -84,7 +87,7 @@ def train(
         start, preset = None, DEFAULT_PRESET if preset is None else preset
         parts = _parts(preset, encoder, tree_model, adapters_only)
     else:
-        if preset or encoder or adapters_only or tree_model or heads or unlabelled is not None:
+        if preset or encoder or adapters_only or tree_model or heads or unlabelled is not None or labelled:
             raise InputError(
                 "an adapted model keeps its own preset, encoder and heads, and takes no unlabelled text"
             )
@@ -102,18 +105,24 @@ def train(
         teacher = teacher if isinstance(teacher, Parser) else load(teacher)
         check_teacher(teacher, training)
     pretrained = fetch_encoder(parts.encoder, adapters_only) if parts.encoder else None
-    text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, [*training, *tuning])
 
     plan = Plan(training, Backbone.of(training), parts, seed)
     others = [(each.card, each.reranker.column_weights.tolist()) for each in (teacher, start) if each]
-    settings = parts, plan.schedule, seed, learner, epochs, text, others, training[0].scheme.state()
-    with checkpoints_beside(output, fingerprint(settings, (training, tuning))) as checkpoints:
+    settings = parts, plan.schedule, seed, learner, epochs, others, training[0].scheme.state()
+    run = fingerprint(settings, (training, tuning))
+    with checkpoints_beside(output, run) as checkpoints, checkpoints.or_temporary() as shelf:
+        text, boxes = list[str](), list[Box]()
+        if labelled is not None or unlabelled is not None:
+            new = NewSentences([*training, *tuning])
+            paths = [labelled] if isinstance(labelled, str | os.PathLike) else list(labelled or ())
+            boxes = read_labelled(paths, training, new, shelf)
+            text = [] if unlabelled is None else read_unlabelled(unlabelled, tokeniser, new, shelf)
         steps = Steps(plan, tuning, checkpoints, executor, jobs, progress)
         if start:
             parser = Adaptation(start, steps, learner, epochs).parser()
         else:
             assembly = Assembly(steps, tokeniser, {"preset": preset}, learner, features, epochs, pretrained)
-            parser = assembly.self_trained(text, teacher) if text else assembly.parser()
+            parser = assembly.taught(boxes, text, teacher, shelf) if text or boxes else assembly.parser()
         parser = parser if parser.annotator.function_tagger else with_function_tags(parser, training, seed)
         parser = with_dependencies(parser, arcs, jobs, seed) if arcs else parser
         if output is not None:

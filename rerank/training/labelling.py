@@ -1,48 +1,111 @@
-"""Reading text without trees, and having a parser label it."""
+"""Reading text without trees and having a parser label it, or reading what a parser has labelled."""
 
+import hashlib
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from rerank.base.errors import InputError
-from rerank.base.files import PathLike
+from rerank.base.files import PathLike, display_name
+from rerank.formats.lists import read_lists
+from rerank.neural.training.course import Box
 from rerank.parser import Parser
 from rerank.text.sentence import Sentence
 from rerank.text.spelling import spell
 from rerank.text.tokeniser import Tokeniser
 from rerank.training.checkpoints import Checkpoints, State, fingerprint
-from rerank.trees.flat import LABEL, FlatTree, join_trees
+from rerank.training.shelf import (
+    box_at,
+    in_boxfuls,
+    packed_lists,
+    packed_words,
+    saved,
+    unpacked_words,
+    weighted,
+)
+from rerank.treebanks.folders import every_file
+from rerank.trees.flat import LABEL, FlatTree, Labelled, NBest, join_trees
 from rerank.unlabelled import TextFile
 
 LONGEST = 100  # tokens; anything longer is most often a table, or sentences run together
-SENTENCES_A_STEP = 5000
 TRIAL_SENTENCES = 50
-LABELLED_PER_GOLD = 4  # the treebank is repeated until there are about so many
-MOST_REPEATS = 5  # as in McClosky, Charniak and Johnson (2006)
+KEPT_PARSES = 5
+_SEEN_BITS = 28
 
 Text = PathLike | TextFile | Iterable[Any]
 
 
-def read_unlabelled(text: Text, tokeniser: Tokeniser, treebank: Sequence[FlatTree]) -> list[list[str]]:
-    """The spelled words of each sentence, once. Those in the treebank are left out, as dev must stay new."""
-    seen, sentences = {tuple(tree.words) for tree in treebank}, []
-    respellings = treebank[0].scheme.respellings
-    for sentence in _sentences(text, tokeniser):
-        words = tuple(map(sys.intern, spell(sentence.tokens, sentence.offsets, respellings)))
-        if 0 < len(words) <= LONGEST and words not in seen:
-            seen.add(words)
-            sentences.append(list(words))
-    if not sentences:
+class NewSentences:
+    """Lets each sentence through once, and none of the treebank's, since dev must stay new.
+
+    It is a Bloom filter, whose size is fixed. After ten million sentences it wrongly stops one in a thousand.
+    """
+
+    def __init__(self, treebank: Sequence[FlatTree]) -> None:
+        self._bits, self._respellings = (
+            np.zeros(1 << _SEEN_BITS - 3, np.uint8).data,
+            treebank[0].scheme.respellings,
+        )
+        for tree in treebank:
+            self._add(tree.words)
+
+    def __call__(self, sentence: Sentence) -> list[str] | None:
+        """Its spelled words, if it is wanted."""
+        words = spell(sentence.tokens, sentence.offsets, self._respellings)
+        return words if 0 < len(words) <= LONGEST and self._add(words) else None
+
+    def _add(self, words: Sequence[str]) -> bool:
+        digest, is_new = (
+            hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=12).digest(),
+            False,
+        )
+        for at in (0, 4, 8):
+            byte, bit = divmod(int.from_bytes(digest[at : at + 4]) >> 32 - _SEEN_BITS, 8)
+            is_new |= not self._bits[byte] >> bit & 1
+            self._bits[byte] |= 1 << bit
+        return is_new
+
+
+def read_unlabelled(text: Text, tokeniser: Tokeniser, new: NewSentences, folder: Checkpoints) -> list[str]:
+    """Saves the sentences in boxfuls, and returns the names of those steps."""
+    steps = []
+    for sentences in in_boxfuls(filter(None, map(new, _sentences(text, tokeniser)))):
+        steps.append(f"text.{fingerprint(sentences, ())}")
+        folder.put(steps[-1], {"text": packed_words(sentences)})
+    if not steps:
         raise InputError(
             f"the unlabelled text has no sentence of at most {LONGEST} tokens that the trees lack"
         )
-    return sentences
+    return steps
+
+
+def read_labelled(
+    paths: Sequence[PathLike], treebank: Sequence[FlatTree], new: NewSentences, folder: Checkpoints
+) -> list[Box]:
+    """From lists in any layout. Without probabilities, only the first tree of each counts."""
+
+    def lists(path: PathLike) -> Iterator[NBest]:
+        for record in (record for file in every_file(path) for record in read_lists(file)):
+            if record.nbest and record.status == "ok" and (words := new(record.sentence)):
+                probabilities = np.array(record.probabilities or np.zeros(len(record.nbest)))
+                yield weighted(words, record.nbest, probabilities)
+
+    boxes: list[Box] = []
+    for path in paths:
+        before = len(boxes)
+        for some in in_boxfuls(lists(path)):
+            _check_labels(some, treebank, f"{display_name(path)}: its parser")
+            state = packed_lists(some)
+            step = f"labels.{state['name']}"
+            boxes.append(box_at(folder, step, folder.put(step, state), treebank[0].scheme))
+        if len(boxes) == before:
+            raise InputError(f"{display_name(path)}: it has no parsed sentence that is new")
+    return boxes
 
 
 def _sentences(text: Text, tokeniser: Tokeniser) -> Iterator[Sentence]:
@@ -63,55 +126,50 @@ def _sentences(text: Text, tokeniser: Tokeniser) -> Iterator[Sentence]:
 
 
 def check_teacher(teacher: Parser, treebank: Sequence[FlatTree]) -> None:
-    """Refuse one whose labels are of another scheme, since the model would learn a mixture of the two."""
-    known = set(join_trees(treebank)[0])
     trial = treebank[:: -(-len(treebank) // TRIAL_SENTENCES)]
-    names, nodes, _ = join_trees([teacher.parse(tree.words, n=1).best()[0].flat for tree in trial])
-    strange = [names[label] for label in nodes[:, LABEL].tolist() if names[label] not in known]
-    if 2 * len(strange) > len(nodes):
-        examples = ", ".join(sorted(set(strange), key=strange.count, reverse=True)[:3])
-        raise InputError(
-            f"the teacher follows another scheme: the treebank lacks most of its labels ({examples})"
+    _check_labels([teacher.parse(tree.words, n=1).best()[0].flat for tree in trial], treebank, "the teacher")
+
+
+def _check_labels(trees: Sequence[Labelled], treebank: Sequence[FlatTree], who: str) -> None:
+    """Refuse labels of another scheme, since the model would learn a mixture of the two."""
+    known = {name for names in {tree.names for tree in treebank} for name in names}
+    names, nodes, _ = join_trees(trees)
+    strange = np.bincount(nodes[:, LABEL]) * [name not in known for name in names]
+    if 2 * strange.sum() > len(nodes):
+        examples = ", ".join(
+            names[label] for label in np.argsort(-strange, kind="stable")[:3] if strange[label]
         )
+        raise InputError(f"{who} follows another scheme: the treebank lacks most of its labels ({examples})")
 
 
 def labelled(
     teacher: Parser,
-    sentences: Sequence[list[str]],
-    checkpoints: Checkpoints,
+    text: Sequence[str],
+    treebank: Sequence[FlatTree],
+    folder: Checkpoints,
     jobs: int,
     executor: Executor | None,
     progress: bool,
-) -> list[FlatTree]:
-    """The teacher's best tree for each sentence that it can parse."""
+) -> list[Box]:
+    """The teacher's likeliest trees for each sentence that it can parse. `text` names the saved boxfuls."""
 
-    def label(some: Sequence[list[str]]) -> State:
-        results = teacher.parse_many(some, n=1, jobs=jobs, executor=executor)
-        found = {
-            k: result.candidates[0]
-            for k, result in enumerate(results)
-            if result.status == "ok" and result.candidates
-        }
-        names, nodes, bounds = join_trees(list(found.values())) if found else ((), [], [])
-        return {"sentences": list(found), "names": names, "nodes": nodes, "bounds": bounds}
+    def label(step: str) -> State:
+        sentences = sorted(unpacked_words(saved(folder, step)["text"]), key=len)  # like lengths batch well
+        results = teacher.parse_many(map(Sentence.of, sentences), n=KEPT_PARSES, jobs=jobs, executor=executor)
+        return packed_lists(
+            [
+                weighted(result.tokens, result.candidates, result.probabilities)
+                for result in results
+                if result.status == "ok" and result.candidates
+            ]
+        )
 
     # A model's dense weights depend on all its other parts, so they tell one teacher from another.
-    trees, teacher_key = [], (teacher.card, teacher.reranker.column_weights.tolist())
-    for start in tqdm(
-        range(0, len(sentences), SENTENCES_A_STEP), "labelling the text", leave=False, disable=not progress
-    ):
-        some = sentences[start : start + SENTENCES_A_STEP]
-        saved = checkpoints.once(f"labels.{fingerprint((teacher_key, some), ())}", partial(label, some))
-        names, nodes, bounds = tuple(saved["names"]), saved["nodes"], saved["bounds"]
-        trees += [
-            FlatTree(some[k], names, nodes[bounds[at] : bounds[at + 1]])
-            for at, k in enumerate(saved["sentences"])
-        ]
-    if not trees:
+    boxes, teacher_key = [], (teacher.card, teacher.reranker.column_weights.tolist())
+    for step in tqdm(text, "labelling the text", leave=False, disable=not progress):
+        name = f"labels.{fingerprint((teacher_key, step), ())}"
+        if (state := folder.once(name, partial(label, step)))["sentences"]:
+            boxes.append(box_at(folder, name, state, treebank[0].scheme))
+    if not boxes:
         raise InputError("no sentence of the unlabelled text could be parsed")
-    return trees
-
-
-def mixed(gold: Sequence[FlatTree], model_labelled: Sequence[FlatTree]) -> list[FlatTree]:
-    repeats = min(max(round(len(model_labelled) / len(gold) / LABELLED_PER_GOLD), 1), MOST_REPEATS)
-    return [*gold] * repeats + [replace(tree, scheme=gold[0].scheme) for tree in model_labelled]
+    return boxes

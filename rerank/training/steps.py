@@ -11,6 +11,7 @@ from rerank.features.extraction import FeatureFunction
 from rerank.features.families import FAMILIES
 from rerank.grammar.backbone import Backbone
 from rerank.neural.network import SpanNetwork
+from rerank.neural.training.course import Box
 from rerank.neural.training.runs import TREE_MODEL_EPOCHS, Run, train_network, train_tree_model
 from rerank.neural.tree_model import TreeModel
 from rerank.parallel.cluster import capacity, shared
@@ -28,10 +29,13 @@ from rerank.training.grammars import (
     train_members,
 )
 from rerank.training.reranker import Example, train_reranker
+from rerank.training.shelf import best_trees
 from rerank.trees.flat import FlatTree
 
 if TYPE_CHECKING:
     from rerank.neural.training.pretrained import Pretrained
+
+Lists = Callable[[], list[Example]]  # made only if they are needed
 
 DEV_BATCH = 100
 SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
@@ -65,10 +69,40 @@ class Steps:
             members = train_members(plan, cycles, [FULL], pool, self.jobs, checkpoints, self.progress)
         return product_of(members[FULL])
 
-    def reranker(
+    def jackknifed_reranker(
+        self, cycles: int, held_out: Lists, learner: str, features: Sequence[FeatureFunction]
+    ) -> Reranker:
+        """Fitted on the treebank, as the grammars alone parse it."""
+
+        def examples() -> list[Example]:
+            with executor_for(self.jobs, self.executor) as pool:
+                found = jackknife(self.plan, cycles, pool, self.jobs, self.checkpoints, self.progress)
+            return found or held_out()
+
+        return self._reranker((), examples, held_out, learner, features)
+
+    def taught_reranker(
         self,
-        cycles: int,
-        held_out: Callable[[], list[Example]],
+        proposer: Proposer,
+        unseen: Sequence[Box],
+        held_out: list[Example],
+        learner: str,
+        features: Sequence[FeatureFunction],
+    ) -> Reranker:
+        """Fitted on the proposer's lists for text that is new to it, with the teacher's trees as targets."""
+
+        def examples() -> list[Example]:
+            return replace(self, dev=[tree for box in unseen for tree in best_trees(box)]).dev_lists(proposer)
+
+        # The scores of one dev list tell this network from any other.
+        source = [box.name for box in unseen], [each.tolist() for each in held_out[0][1].scores.values()]
+        return self._reranker(source, examples, lambda: held_out, learner, features)
+
+    def _reranker(
+        self,
+        source: object,
+        examples: Lists,
+        held_out: Lists,
         learner: str,
         features: Sequence[FeatureFunction],
     ) -> Reranker:
@@ -76,10 +110,8 @@ class Steps:
         families = [family for family in FAMILIES if family not in preset.without_families]
 
         def fit() -> Reranker:
-            with executor_for(self.jobs, self.executor) as pool:
-                examples = jackknife(self.plan, cycles, pool, self.jobs, self.checkpoints, self.progress)
             return train_reranker(
-                examples or held_out(),
+                examples(),
                 held_out(),
                 learner=learner,
                 families=families,
@@ -92,13 +124,19 @@ class Steps:
 
         if features:  # nothing can tell whether the user's functions have changed
             return fit()
-        step = f"reranker.{fingerprint((learner, families), ())}"
+        step = f"reranker.{fingerprint((source, learner, families), ())}"
         return Reranker.from_state(self.checkpoints.once(step, lambda: fit().state()))
 
-    def network(self, trees: Sequence[FlatTree], epochs: int, encoder: "Pretrained | None") -> SpanNetwork:
-        step = f"network.{fingerprint((epochs, encoder and encoder.checksum()), [trees])}"
+    def network(self, boxes: Sequence[Box], epochs: int, encoder: "Pretrained | None") -> SpanNetwork:
+        settings, trees = (
+            (epochs, encoder and encoder.checksum(), [box.name for box in boxes]),
+            self.plan.trees,
+        )
         state = self.fitted(
-            step, "training the network", epochs, lambda run: train_network(trees, run, encoder).state()
+            f"network.{fingerprint(settings, ())}",
+            "training the network",
+            epochs,
+            lambda run: train_network(trees, run, encoder, boxes).state(),
         )
         return SpanNetwork.from_state(state)
 

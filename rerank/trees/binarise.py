@@ -4,10 +4,12 @@ Each span of the binarised tree is one *step*. A step keeps its unary chain whol
 from its top node to its bottom node.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rerank.base.kernels import kernel
-from rerank.trees.flat import END, LABEL, PARENT, START, FlatTree
+from rerank.trees.flat import END, LABEL, PARENT, START
 
 PARTIAL_MARK = "@"
 
@@ -45,15 +47,21 @@ def binarise(nodes: np.ndarray) -> np.ndarray:
     return steps[:count]
 
 
-def labelled_spans(tree: FlatTree) -> list[tuple[int, int, tuple[str, ...]]]:
-    """(start, end, labels from the top down) for each step. A one-word step's last label is its tag."""
-    labels = [tree.names[label] for label in tree.nodes[:, LABEL].tolist()]
-    starts, ends = tree.nodes[:, START].tolist(), tree.nodes[:, END].tolist()
-    return [
-        (
-            starts[top],
-            end,
-            tuple(labels[top : bottom + 1]) if end == ends[top] else (PARTIAL_MARK + labels[top],),
+def chains_of(
+    names: Sequence[str], nodes: np.ndarray, steps: np.ndarray
+) -> tuple[list[tuple[str, ...]], np.ndarray]:
+    """The different chains of phrase labels, from the top down, and which of them each step has."""
+    top, bottom, end, left, _ = steps.T
+    is_partial, sizes = end != nodes[top, END], bottom - top + (left >= 0)
+    keys, rows, depth = is_partial.astype(np.int64), np.arange(len(steps)), 0
+    while len(rows := rows[sizes[rows] > depth]):  # each key numbers a chain's first labels
+        longer = np.unique(keys[rows] * len(names) + nodes[top[rows] + depth, LABEL], return_inverse=True)[1]
+        keys[rows], depth = keys.max() + 1 + longer, depth + 1
+    _, examples, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    chains = [
+        tuple(
+            PARTIAL_MARK * int(is_partial[k]) + names[label] for label in nodes[top[k] :][: sizes[k], LABEL]
         )
-        for top, bottom, end, _, _ in binarise(tree.nodes).tolist()
+        for k in examples
     ]
+    return chains, numbers

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rerank.base.kernels import in_place
-from rerank.trees.flat import LABEL, PARENT, START, Labelled
+from rerank.trees.flat import END, LABEL, PARENT, START, Labelled
 from rerank.trees.scheme import Scheme
 
 SYNTACTIC, SEMANTIC = 0, 1
@@ -76,3 +76,21 @@ def find_heads(trees: Labelled) -> Heads:
     child, word = np.full((2, 2, len(trees.nodes)), -1, np.int32)
     _find_heads(trees.nodes, head_claims(trees.names, trees.scheme), child, word)
     return Heads(child, word)
+
+
+def governors_of(nodes: np.ndarray, heads: Heads) -> np.ndarray:
+    """int32: for each word of each tree in turn, its semantic governor's position. A root has its own."""
+    governors = np.empty(nodes[nodes[:, PARENT] < 0, END].sum(), np.int32)
+    _find_governors(nodes, heads.word[SEMANTIC], governors)
+    return governors
+
+
+@in_place
+def _find_governors(nodes: np.ndarray, word: np.ndarray, governors: np.ndarray) -> None:
+    root = first = following = 0
+    for row in range(len(nodes)):
+        if nodes[row, PARENT] < 0:
+            root, first, following = row, following, following + nodes[row, END]
+            governors[first + word[row]] = word[row]
+        elif word[row] != word[root + nodes[row, PARENT]]:
+            governors[first + word[row]] = word[root + nodes[row, PARENT]]

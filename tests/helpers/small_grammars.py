@@ -82,6 +82,8 @@ def texts(nbest):
 class MadeUpGuide:
     """Random scores for every span, chain and tag of a first stage. Only `spans`, if given, are likely."""
 
+    has_arcs = False
+
     def __init__(self, backbone, spans=None):
         steps = backbone.step_symbols
         chains = {tuple(backbone.names[s] for s in step if s >= len(backbone.tags)) for step in steps}
@@ -90,7 +92,7 @@ class MadeUpGuide:
     def score(self, sentences, thresholds):
         spans, *scores = zip(*map(self._score, sentences, thresholds), strict=True)
         through = [each + first for each, first in zip(spans, bounds_of(map(len, sentences)), strict=False)]
-        return np.concatenate(through), bounds_of(map(len, spans)), *map(np.concatenate, scores)
+        return np.concatenate(through), bounds_of(map(len, spans)), *map(np.concatenate, scores), None
 
     def _score(self, words, threshold):
         rng, length = np.random.default_rng(len(words)), len(words)

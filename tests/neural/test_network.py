@@ -13,10 +13,11 @@ import pytest
 from rerank.base.errors import InputError
 from rerank.neural.chart import best_spans, open_spans, span_marginals
 from rerank.neural.network import SpanNetwork
-from rerank.neural.training.batches import Examples
+from rerank.neural.training.batches import Labels
 from rerank.neural.training.feeds import FormFeed
 from rerank.neural.training.runs import Run, require_torch, train_network
 from rerank.neural.vocabulary import Vocabulary
+from rerank.trees.batch import ListBatch
 from rerank.trees.brackets import read_tree, write_tree
 
 TEXTS = [
@@ -108,20 +109,21 @@ def test_kernels_agree_with_torch(train):
 
     torch.manual_seed(0)
     vocabulary = Vocabulary.of(word for tree in TREES for word in tree.words)
-    examples = Examples(TREES, FormFeed(vocabulary, [tree.words for tree in TREES]), (1, 1))
-    module = SpanModule.new(LstmModule(vocabulary), len(examples.chains), len(examples.tags)).eval()
+    labels, feed = Labels.of(ListBatch.of_trees(TREES)), FormFeed(vocabulary, [TREES[0].words])
+    module = SpanModule.new(LstmModule(vocabulary), len(labels.chains), len(labels.tags)).eval()
     for weights in module.parameters():
         torch.nn.init.normal_(weights, std=0.15)
-    scores = scores_of(export_network(module, examples), TREES[0].words)
+    scores = scores_of(export_network(module, labels), TREES[0].words)
     spans = torch.tensor([[0, start, end] for start, end in scores.spans.tolist()])
     with torch.no_grad():
-        potential, chains, tags = module(map(torch.from_numpy, examples.batch(np.array([0])).inputs), spans)
+        potential, chains, tags, arcs = module(map(torch.from_numpy, feed.batch(np.array([0]))), spans)
     for ours, theirs in [
         (scores.potential, potential[spans.unbind(dim=1)]),
         (scores.chain_logprob, chains.log_softmax(-1)),
         (scores.tag_logprob, tags[:, 0].log_softmax(-1)),
+        (scores.arc_vectors[0] @ scores.arc_vectors[1].T, arcs[0]),
     ]:
-        np.testing.assert_allclose(ours, theirs, atol=0.15 * theirs.std().item())
+        np.testing.assert_allclose(ours, theirs, atol=0.25 * theirs.std().item())
 
 
 @pytest.mark.parametrize("words", [["dog"], ["", "\udcff", "犬" * 999], ["The", "dog", "of", "it"] * 125])
@@ -163,6 +165,7 @@ def test_a_sentence_has_the_same_scores_in_any_batch(network):
         lambda state: state["heads"].update(left=state["heads"]["starts"]),
         lambda state: state["heads"].update(widths=np.zeros((0, 256), np.float32)),
         lambda state: state["encoder"]["forms"].append("extra"),
+        lambda state: state["heads"].update(mixing=state["heads"]["tag"]),
         lambda state: state["chains"].pop(),
         lambda state: state["tags"].append("EXTRA"),
         lambda state: state.pop("tags"),

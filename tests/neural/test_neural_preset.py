@@ -9,6 +9,8 @@ import rerank
 from rerank.formats.model_file import read_model, write_model
 from rerank.neural import heads
 from rerank.search.constraints import UNCONSTRAINED
+from rerank.trees.flat import PARENT
+from rerank.trees.heads import SEMANTIC, find_heads
 
 SENTENCES = [list(tree.words) for tree in toy_treebank(40, seed=5)]
 
@@ -80,3 +82,15 @@ def test_a_damaged_network_is_refused_when_loaded(path, tmp_path):
     write_model(tmp_path / "model", state)
     with pytest.raises(rerank.InputError, match="network is damaged"):
         rerank.load(tmp_path / "model")
+
+
+def test_a_candidates_head_words_are_scored_arc_by_arc(path):
+    parser = rerank.load(path)
+    for result in parser.parse_many(SENTENCES[:8], n=5, jobs=1):
+        words = result.candidates.words
+        dependents, governors = parser.proposer.first_stage.guide.score([words], np.zeros(1)).arc_vectors
+        for tree, score in zip(result.candidates, result.candidates.scores["head_words"], strict=True):
+            head = find_heads(tree).word[SEMANTIC]
+            arcs = {(head[row], head[parent]) for row, parent in enumerate(tree.nodes[:, PARENT]) if row}
+            arcs = {(word, other) for word, other in arcs if word != other} | {(head[0], head[0])}
+            assert score == pytest.approx(sum(dependents[a] @ governors[b] for a, b in arcs), abs=1e-3)

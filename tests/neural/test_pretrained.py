@@ -120,9 +120,8 @@ def test_an_encoder_that_cannot_be_downloaded_gets_one_line(saved, monkeypatch):
 
 
 def test_a_small_treebank_gets_more_epochs():
-    trees = toy_treebank(10)
-    assert [default_epochs(trees * copies, True) for copies in (1, 20_000)] == [6, 3]
-    assert default_epochs(trees, False) == 25
+    assert [default_epochs(words, True) for words in (100, 10**6)] == [6, 3]
+    assert [default_epochs(words, False) for words in (100, 10**6, 10**9)] == [25, 25, 3]
 
 
 def test_no_word_starts_with_a_piece_that_only_marks_a_space():

@@ -221,7 +221,7 @@ def test_given_trees_get_the_scores_that_they_have_in_the_list(kind):
 
 
 def network_score(backbone, guide, words, tree):
-    spans, _, _, potential, chains, tags = guide.score([words], [0])
+    spans, _, _, potential, chains, tags, _ = guide.score([words], [0])
     score = 0.0
     for edge in tree.edges:
         names = [backbone.names[symbol] for symbol in edge.symbols]

@@ -10,9 +10,11 @@ from toy_parsers import quick_training
 
 import rerank
 from rerank.cli.main import main
+from rerank.neural.training.course import Box, repeats_of
 from rerank.text.tokeniser import Tokeniser
-from rerank.training import labelling
-from rerank.training.labelling import mixed, read_unlabelled
+from rerank.training import assembly, shelf
+from rerank.training.checkpoints import Checkpoints
+from rerank.training.labelling import NewSentences, read_unlabelled
 from rerank.trees.brackets import write_tree
 from rerank.unlabelled import TextFile
 
@@ -29,7 +31,9 @@ def score(parser):
 
 
 def read(text, treebank=DEV):
-    return [" ".join(words) for words in read_unlabelled(text, Tokeniser(), treebank)]
+    with Checkpoints().or_temporary() as folder:
+        steps = read_unlabelled(text, Tokeniser(), NewSentences(treebank), folder)
+        return [" ".join(words) for step in steps for words in shelf.unpacked_words(folder.get(step)["text"])]
 
 
 def test_text_may_be_files_strings_or_tokens(tmp_path):
@@ -52,8 +56,7 @@ def test_repeats_run_ons_and_the_treebanks_sentences_are_left_out():
 
 
 def test_the_treebank_is_repeated_only_beside_much_more_text():
-    mixtures = [mixed(DEV[:1] * 10, TEST[:1] * size) for size in (0, 20, 120, 9999)]
-    assert [sum(tree is DEV[0] for tree in trees) for trees in mixtures] == [10, 10, 30, 50]
+    assert [repeats_of(DEV[:10], [Box("", size, 0, None)]) for size in (0, 20, 120, 9999)] == [1, 1, 3, 5]
 
 
 def test_a_teacher_improves_the_first_stage(parser):
@@ -95,7 +98,7 @@ def test_a_teacher_of_another_scheme_is_refused(parser):
 
 
 def test_labels_outlast_an_interruption_but_not_a_change_of_teacher(parser, tmp_path, monkeypatch):
-    monkeypatch.setattr(labelling, "SENTENCES_A_STEP", 40)
+    monkeypatch.setattr(shelf, "SENTENCES_A_BOX", 40)
     real, calls, stop_at = rerank.Parser.parse_many, [], [2]
 
     def watched(*arguments, **options):
@@ -123,7 +126,7 @@ def test_labels_outlast_an_interruption_but_not_a_change_of_teacher(parser, tmp_
 
 def test_another_run_leaves_an_interrupted_ones_labels(parser, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rerank.training.assembly.mixed", lambda *trees: 1 / 0)
+        patch.setattr("rerank.training.assembly.repeats_of", lambda *trees: 1 / 0)
         rerank.train(TREES, DEV, preset="pcfg", unlabelled=TEXT, teacher=parser, output=tmp_path / "model")
     rerank.train(TREES, DEV, preset="pcfg", output=tmp_path / "model")
     assert len(list(tmp_path.glob("model.checkpoints/*/labels.*"))) == 1
@@ -155,3 +158,35 @@ def test_options_that_would_do_nothing_are_bad_usage(options, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["train", "trees", "-o", "model", *options.split()])
     assert options.split()[-2] in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_saved_parses_teach_as_the_teacher_does(parser, model_path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trees").write_text("\n".join(map(write_tree, DEV)))
+    (tmp_path / "text").write_text("".join(" ".join(words) + "\n" for words in sorted(TEXT, key=len)))
+    for command in (
+        f"parse text --input tokens -m {model_path} -n 5 --format json -o parses.gz",
+        f"train trees --preset pcfg --unlabelled text --input tokens --teacher {model_path} -o taught",
+        "train trees --preset pcfg --labelled parses.gz -o told",
+    ):
+        assert main(command.split()) == 0
+    assert rerank.load("./told").rules() == rerank.load("./taught").rules() != parser.rules()
+    assert main("train trees --preset pcfg --labelled text -o told".split()) == 1  # noqa: SIM905
+
+
+def test_with_much_text_the_reranker_learns_from_a_part_that_the_network_never_saw(parser, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setattr(shelf, "SENTENCES_A_BOX", 10)
+    monkeypatch.setattr(assembly, "UNSEEN_BOXES", 2)
+    given = {}
+    for name in ("network", "taught_reranker"):
+
+        def watched(*arguments, name=name, real=getattr(assembly.Steps, name)):  # noqa: B008
+            given[name] = {box.name for box in arguments[1 if name == "network" else 2]}
+            return real(*arguments)
+
+        monkeypatch.setattr(assembly.Steps, name, watched)
+    with quick_training():
+        taught = rerank.train(TREES, DEV, preset="neural", epochs=1, unlabelled=TEXT, teacher=parser, jobs=1)
+    assert len(given["taught_reranker"]) == 2 and not given["taught_reranker"] & given["network"]
+    assert "head_words" in taught.reranker.columns and taught.parse("Kim ate.").status == "ok"

@@ -1,30 +1,44 @@
 """Training trees as arrays, dealt into batches of sentences of nearly equal length."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rerank.base.batching import owners_of
 from rerank.neural.training.feeds import Feed
-from rerank.trees.binarise import labelled_spans
-from rerank.trees.flat import FlatTree
+from rerank.trees.batch import ListBatch
+from rerank.trees.binarise import binarise, chains_of
+from rerank.trees.flat import LABEL, START, tag_mask, trees_at
+from rerank.trees.heads import governors_of
 
-NO_TAG = -100  # the target that torch's cross entropy ignores
+UNKNOWN = -100  # the target that torch's cross entropy ignores
 BATCHES_PER_EPOCH = 200
-Labels = tuple[Sequence[Any], Sequence[Any]]  # a network's tags and chains
+WEIGHT = "weight"  # a column: each tree's share of its sentence, if a sentence has several
+
+
+class Labels(NamedTuple):
+    tags: list[str]
+    chains: list[tuple[str, ...]]
+
+    @classmethod
+    def of(cls, trees: ListBatch) -> "Labels":
+        tags = dict.fromkeys(trees.names[tag] for tag in trees.nodes[tag_mask(trees.nodes), LABEL].tolist())
+        chains = chains_of(trees.names, trees.nodes, binarise(trees.nodes))[0]
+        return cls(list(tags), list(dict.fromkeys([(), *chains])))
 
 
 class Batch(NamedTuple):
     inputs: tuple[np.ndarray, ...]  # the encoder's
     lengths: np.ndarray  # int64 (batch,)
-    spans: np.ndarray  # int64 (m, 3): sentence, start, end
-    chains: np.ndarray  # int64 (m,)
-    tags: np.ndarray  # int64 (n, batch)
+    spans: np.ndarray  # int64 (m, 4): sentence, start, end, chain
+    span_weights: np.ndarray  # float32 (m,)
+    words: np.ndarray  # int64 (w, 4): sentence, position, tag, governor
+    word_weights: np.ndarray  # float32 (w,)
 
 
-def batch_size_within(limits: tuple[int, int], sizes: np.ndarray) -> int:
-    return int(np.clip(sizes.sum() // BATCHES_PER_EPOCH, *limits))
+def batch_size_within(limits: tuple[int, int], total: float) -> int:
+    return int(np.clip(total // BATCHES_PER_EPOCH, *limits))
 
 
 def deal(sizes: np.ndarray, batch_size: int, random: np.random.Generator) -> list[np.ndarray]:
@@ -35,52 +49,32 @@ def deal(sizes: np.ndarray, batch_size: int, random: np.random.Generator) -> lis
 
 
 class Examples:
-    def __init__(
-        self, trees: Sequence[FlatTree], feed: Feed, batch_sizes: tuple[int, int], known: Labels | None = None
-    ) -> None:
-        """`batch_sizes` are the smallest and the largest, in the feed's units.
+    """Tags and chains that `labels` lacks are not learned."""
 
-        With `known` tags and chains, any others are not learned.
-        """
-        self._feed = feed
-        self.lengths = np.array([len(tree.words) for tree in trees])
-        self.batch_size = batch_size_within(batch_sizes, feed.sizes)
-        tags, chains = ({label: number for number, label in enumerate(each)} for each in known or ([], [()]))
+    def __init__(self, lists: ListBatch, feed: Feed, labels: Labels) -> None:
+        self.feed, self._lengths = feed, np.diff(lists.first_word).astype(np.int64)
+        nodes, trees, steps = lists.nodes, owners_of(lists.bounds), binarise(lists.nodes)
+        weights = lists.scores.get(WEIGHT, np.ones(len(lists.owners))).astype(np.float32)
 
-        def number(table: dict[Any, int], label: Any) -> int:
-            return table.get(label, NO_TAG) if known else table.setdefault(label, len(table))
+        def table(rows: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, ...]:
+            bounds = np.searchsorted(lists.owners[trees[rows]], np.arange(len(lists.sentences) + 1))
+            return np.column_stack([nodes[rows, START], *columns]), weights[trees[rows]], bounds
 
-        self._tags, self._spans = [], []
-        for tree in trees:
-            self._tags.append(np.array([number(tags, tag) for tag in tree.tags]))
-            spans = [
-                (start, end, number(chains, chain[:-1] if end == start + 1 else chain))
-                for start, end, chain in labelled_spans(tree)
-            ]
-            self._spans.append(np.array(spans, np.int32))
-        self.tags, self.chains = list(tags), list(chains)
-
-    def checksum(self) -> int:
-        total = 0
-        for sentences in self.deal(np.random.default_rng(0)):
-            batch = self.batch(sentences)
-            total = zlib.crc32(np.concatenate([*batch.inputs, *batch[1:]], axis=None).tobytes(), total)
-        return total
-
-    def deal(self, random: np.random.Generator) -> list[np.ndarray]:
-        return deal(self._feed.sizes, self.batch_size, random)
+        chains, chain_of_step = chains_of(lists.names, nodes, steps)
+        self._spans = table(steps[:, 0], steps[:, 2], _numbers(chains, labels.chains)[chain_of_step])
+        tags = np.flatnonzero(tag_mask(nodes))
+        governors = governors_of(nodes, lists.heads)
+        self._words = table(tags, _numbers(lists.names, labels.tags)[nodes[tags, LABEL]], governors)
 
     def batch(self, sentences: np.ndarray) -> Batch:
-        lengths = self.lengths[sentences]
-        tags = np.full((lengths.max(), len(sentences)), NO_TAG)
-        for column, (sentence, length) in enumerate(zip(sentences.tolist(), lengths.tolist(), strict=True)):
-            tags[:length, column] = self._tags[sentence]
-        spans = np.concatenate([self._spans[sentence] for sentence in sentences], dtype=np.int64)
-        columns = np.repeat(np.arange(len(sentences)), 2 * lengths - 1)
-        return Batch(
-            self._feed.batch(sentences),
-            lengths,
-            np.column_stack([columns, spans[:, :2]]),
-            spans[:, 2].copy(),
-            tags,
-        )
+        parts = []
+        for rows, weights, bounds in (self._spans, self._words):
+            chosen, own = trees_at(rows, bounds, sentences)
+            parts += [np.column_stack([owners_of(own), chosen]).astype(np.int64)]
+            parts += [trees_at(weights, bounds, sentences)[0]]
+        return Batch(self.feed.batch(sentences), self._lengths[sentences], *parts)
+
+
+def _numbers(found: Sequence[Any], known: Sequence[Any]) -> np.ndarray:
+    numbers = {label: number for number, label in enumerate(known)}
+    return np.array([numbers.get(label, UNKNOWN) for label in found], np.int32)

@@ -11,16 +11,16 @@ from rerank.neural.linear import Arrays, linear_state, quantise
 from rerank.neural.network import SpanNetwork
 from rerank.neural.pretrained.piece_encoder import PieceEncoder
 from rerank.neural.training.adapters import adapters_of
-from rerank.neural.training.batches import Examples
+from rerank.neural.training.batches import Labels
 from rerank.neural.training.modules import LstmModule, SpanHeads, SpanModule
 from rerank.neural.training.piece_module import PieceModule
 
 GATE_ORDER = [0, 3, 1, 2]  # torch has input, forget, cell, output; we have input, output, forget, cell
 
 
-def export_network(module: SpanModule, examples: Examples) -> SpanNetwork:
+def export_network(module: SpanModule, labels: Labels) -> SpanNetwork:
     encoder = (piece_encoder if isinstance(module.encoder, PieceModule) else lstm_encoder)(module.encoder)
-    return SpanNetwork(encoder, _heads(module.heads), examples.chains, examples.tags)
+    return SpanNetwork(encoder, _heads(module.heads), labels.chains, labels.tags)
 
 
 def lstm_encoder(module: LstmModule) -> LstmEncoder:
@@ -49,15 +49,15 @@ def as_array(weights: Tensor) -> np.ndarray:
 
 def _heads(heads: SpanHeads) -> dict[str, Any]:
     sides = zip(heads.boundary.weight.split(heads.sizes), heads.boundary.bias.split(heads.sizes), strict=True)
-    layers = [*sides, heads.tag.parameters(), heads.chain.parameters()]
+    layers: dict[str, Any] = dict(zip(("left", "right", "starts", "ends"), sides, strict=True))
+    layers |= {"tag": heads.tag.parameters(), "chain": heads.chain.parameters()}
+    if heads.arcs:
+        layers |= {name: layer.parameters() for name, layer in heads.arcs.named_children()}
     return {
         "biaffine": as_array(heads.biaffine.weight),
         "biaffine_bias": as_array(heads.biaffine.bias),
         "widths": as_array(heads.widths.weight),
-    } | {
-        name: linear_state(*map(as_array, layer))
-        for name, layer in zip(("left", "right", "starts", "ends", "tag", "chain"), layers, strict=True)
-    }
+    } | {name: linear_state(*map(as_array, layer)) for name, layer in layers.items()}
 
 
 def _table(weights: Tensor) -> Arrays:

@@ -22,12 +22,12 @@ GRADIENT_LIMIT = 1.0
 class Lessons(Protocol):
     batch_size: int
 
-    def deal(self, random: np.random.Generator) -> list[np.ndarray]: ...
+    def deal(self, random: np.random.Generator) -> list[Any]: ...
 
     def checksum(self) -> int: ...
 
 
-Loss = Callable[[Any, Any, np.ndarray, torch.device], Tensor]  # module, lessons, a batch's items, device
+Loss = Callable[[Any, Any, Any, torch.device], Tensor]  # module, lessons, a batch's items, device
 
 
 def mixed_precision() -> torch.autocast:
@@ -70,7 +70,7 @@ class Fitter:
                 self._place = (epoch, number + 1) if number + 1 < len(batches) else (epoch + 1, 0)
                 yield done
 
-    def _step(self, items: np.ndarray, done: float) -> None:
+    def _step(self, items: Any, done: float) -> None:
         """Learn from one batch. `done` is the share of the run that is over, and sets the learning rate."""
         (self._loss(self.module, self._lessons, items, self._device) / self._lessons.batch_size).backward()
         torch.nn.utils.clip_grad_norm_(self._learned.values(), GRADIENT_LIMIT)

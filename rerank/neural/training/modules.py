@@ -16,9 +16,11 @@ LSTM_SIZE = 192  # in each direction
 LSTM_LAYERS = 3
 SPAN_SIZE = 128
 CHAIN_SIZE = 256
+ARC_SIZE = 128
 WIDEST = 15  # wider spans share this one's embedding
 
 DROPOUT = 0.3
+LIGHT_DROPOUT = 0.15  # with millions of words to learn from
 FORM_DROPOUT = 0.15
 CLUE_DROPOUT = 0.1
 EMBEDDING_SCALE = 0.1  # of the first weights
@@ -27,6 +29,13 @@ EMBEDDING_SCALE = 0.1  # of the first weights
 def shared_dropout(vectors: Tensor, rate: float, training: bool) -> Tensor:
     """Drop the same units at every word (Gal and Ghahramani 2016). vectors: (words, batch, size)."""
     return vectors * functional.dropout(torch.ones_like(vectors[0]), rate, training)
+
+
+class Outputs(NamedTuple):
+    potential: Tensor  # (batch, n + 1, n + 1)
+    chain_logits: Tensor  # (m, chains)
+    tag_logits: Tensor  # (n, batch, tags)
+    arcs: Tensor | None
 
 
 class LstmSizes(NamedTuple):
@@ -39,10 +48,16 @@ class LstmSizes(NamedTuple):
 class LstmModule(nn.Module):
     """Embeddings under a stack of BiLSTMs, each but the first added to its own input."""
 
-    def __init__(self, vocabulary: Vocabulary, sizes: LstmSizes | None = None) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, sizes: LstmSizes | None = None, is_light: bool = False
+    ) -> None:
         super().__init__()
         form, clue, lstm, layers = sizes or (FORM_SIZE, CLUE_SIZE, LSTM_SIZE, LSTM_LAYERS)
-        self.vocabulary, self.size, self.dropout = vocabulary, 2 * lstm, DROPOUT
+        self.vocabulary, self.size, self.dropout = (
+            vocabulary,
+            2 * lstm,
+            LIGHT_DROPOUT if is_light else DROPOUT,
+        )
         self.forms = nn.Embedding(RESERVED_ROWS + len(vocabulary.forms), form)
         self.clues = nn.EmbeddingBag(RESERVED_ROWS + len(vocabulary.clues), clue, mode="sum")
         nn.init.normal_(self.forms.weight, std=EMBEDDING_SCALE)
@@ -62,33 +77,48 @@ class LstmModule(nn.Module):
         """rows: (n + 2, batch, 1 + clues), from `Vocabulary.rows`. Returns (n + 2, batch, size)."""
         states = self.embed(rows)
         for depth, layer in enumerate(self.layers):
-            output = layer(shared_dropout(states, DROPOUT, self.training))[0]
+            output = layer(shared_dropout(states, self.dropout, self.training))[0]
             states = states + output if depth else output
         return states
 
 
+class ArcHead(nn.Module):
+    """A biaffine score for each word and each governor that it might have (Dozat and Manning 2017)."""
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__()
+        self.dependent, self.governor = nn.Linear(size, width), nn.Linear(size, width)
+        self.mixing = nn.Linear(width, width)
+        nn.init.zeros_(self.mixing.weight)
+
+    def forward(self, words: Tensor) -> Tensor:
+        """words: (n, batch, size).  Returns (batch, dependent, governor)."""
+        dependents, governors = (
+            functional.leaky_relu(layer(words), LEAK) for layer in (self.dependent, self.governor)
+        )
+        return self.mixing(dependents).permute(1, 0, 2) @ governors.permute(1, 2, 0)
+
+
 class SpanHeads(nn.Module):
-    """From any encoder's vectors: a biaffine score for each span, and softmaxes for chains and tags."""
+    """From any encoder's vectors: biaffine scores for spans and arcs, and softmaxes for chains and tags."""
 
     def __init__(
-        self, size: int, dropout: float, chains: int, tags: int, sizes: tuple[int, int] | None = None
+        self, size: int, dropout: float, chains: int, tags: int, sizes: tuple[int, int, int] | None = None
     ) -> None:
         super().__init__()
-        span, chain = sizes or (SPAN_SIZE, CHAIN_SIZE)
+        span, chain, arc = sizes or (SPAN_SIZE, CHAIN_SIZE, ARC_SIZE)
         self.dropout, self.sizes = dropout, [span, span, chain, chain]
         self.boundary = nn.Linear(size, sum(self.sizes))
         self.biaffine = nn.Linear(span, span)
         self.widths = nn.Embedding(WIDEST + 1, chain)
         self.chain = nn.Linear(chain, chains)
         self.tag = nn.Linear(size, tags)
+        self.arcs = ArcHead(size, arc) if arc else None
         for weights in (self.biaffine.weight, self.widths.weight):
             nn.init.zeros_(weights)
 
-    def forward(self, states: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return potentials (batch, n + 1, n + 1), chain logits (m, chains) and tag logits (n, batch, tags).
-
-        states: (n + 2, batch, size).  spans: (m, 3) sentence, start and end.
-        """
+    def forward(self, states: Tensor, spans: Tensor) -> Outputs:
+        """states: (n + 2, batch, size).  spans: (m, 3) sentence, start and end."""
         states = shared_dropout(states, self.dropout, self.training)
         half = states.shape[-1] // 2
         boundaries = torch.cat([states[:-1, :, :half], states[1:, :, half:]], dim=-1)
@@ -107,7 +137,10 @@ class SpanHeads(nn.Module):
             + ends.flatten(0, 1).index_select(0, end * batch + sentence)
             + self.widths((end - start).clamp(max=WIDEST))
         )
-        return potential, self.chain(hidden.relu()), self.tag(states[1:-1])
+        words = states[1:-1]
+        return Outputs(
+            potential, self.chain(hidden.relu()), self.tag(words), self.arcs(words) if self.arcs else None
+        )
 
 
 class SpanModule(nn.Module):
@@ -119,5 +152,5 @@ class SpanModule(nn.Module):
     def new(cls, encoder: Any, chains: int, tags: int) -> "SpanModule":
         return cls(encoder, SpanHeads(encoder.size, encoder.dropout, chains, tags))
 
-    def forward(self, inputs: Sequence[Tensor], spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, inputs: Sequence[Tensor], spans: Tensor) -> Outputs:
         return self.heads(self.encoder(*inputs), spans)

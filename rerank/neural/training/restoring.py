@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from rerank.neural.linear import Arrays
 from rerank.neural.training.export import GATE_ORDER
@@ -37,7 +37,11 @@ def top_module(state: Arrays) -> TopModule:
 
 
 def span_heads(state: dict[str, Any], encoder: Any) -> SpanHeads:
-    sizes = len(state["biaffine"]), state["widths"].shape[1]
+    sizes = (
+        len(state["biaffine"]),
+        state["widths"].shape[1],
+        len(state["mixing"]["bias"]) if "mixing" in state else 0,
+    )
     heads = SpanHeads(
         encoder.size, encoder.dropout, len(state["chain"]["bias"]), len(state["tag"]["bias"]), sizes
     )
@@ -45,6 +49,7 @@ def span_heads(state: dict[str, Any], encoder: Any) -> SpanHeads:
         (heads.boundary, ("left", "right", "starts", "ends")),
         (heads.chain, ("chain",)),
         (heads.tag, ("tag",)),
+        *((layer, (name,)) for name, layer in (heads.arcs.named_children() if heads.arcs else ())),
     ):
         _fill(layer.weight, np.hstack([state[name]["weights"] * state[name]["scales"] for name in names]).T)
         _fill(layer.bias, np.concatenate([state[name]["bias"] for name in names]))
@@ -72,5 +77,5 @@ def _fill_lstm(layer: nn.Module, state: Arrays) -> None:
             _fill(getattr(layer, f"{name}_l0{ending}"), weights.reshape(both.shape[1:]))
 
 
-def _fill(parameter: Tensor, values: np.ndarray) -> None:
+def _fill(parameter: Any, values: np.ndarray) -> None:
     parameter.detach().copy_(torch.from_numpy(np.ascontiguousarray(values)))

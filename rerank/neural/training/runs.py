@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,8 @@ from rerank.base.errors import InputError, require
 from rerank.base.outputs import atomic_output
 from rerank.neural.network import SpanNetwork
 from rerank.neural.pretrained.piece_encoder import PieceEncoder
-from rerank.neural.training.batches import Examples
+from rerank.neural.training.batches import Labels
+from rerank.neural.training.course import Box, Course, words_an_epoch
 from rerank.neural.training.feeds import Feed, FormFeed, PieceFeed, VectorFeed
 from rerank.neural.tree_model import TreeModel
 from rerank.neural.vocabulary import Vocabulary
@@ -21,14 +24,17 @@ if TYPE_CHECKING:
     from rerank.neural.training.fitting import Fitter, Lessons, Loss
     from rerank.neural.training.pretrained import Pretrained
 
-EPOCHS = 25
+EPOCHS = (3, 25)  # fewest and most
+WORDS = 36_000_000  # seen in all, within those limits
+MANY_WORDS = 3_000_000  # in an epoch; beyond this a network needs less dropout
+VOCABULARY_BOXES = 100
 TREE_MODEL_EPOCHS = 12
-FINE_TUNING_EPOCHS = (3, 6)  # fewest and most
-FINE_TUNING_WORDS = 1_500_000  # seen in all, within those limits
+FINE_TUNING_EPOCHS = (3, 6)
+FINE_TUNING_WORDS = 1_500_000
 ADAPTING_EPOCHS = 4
 ADAPTING_RATE = 4e-4
 ADAPTING_BATCH_WORDS = (400, 4000)
-BATCH_WORDS = (100, 8000)  # fewest and most
+BATCH_WORDS = (100, 4000)  # fewest and most
 BATCH_PIECES = (400, 800)
 CHECKPOINT_SECONDS = 120
 
@@ -43,10 +49,9 @@ def fetch_encoder(name: str, adapters_only: bool = False) -> "Pretrained":
     return load_pretrained(name, adapters_only)
 
 
-def default_epochs(trees: Sequence[FlatTree], pretrained: bool) -> int:
-    fewest, most = FINE_TUNING_EPOCHS
-    wanted = round(FINE_TUNING_WORDS / sum(len(tree.words) for tree in trees))
-    return min(max(wanted, fewest), most) if pretrained else EPOCHS
+def default_epochs(words: int, pretrained: bool) -> int:
+    (fewest, most), wanted = (FINE_TUNING_EPOCHS, FINE_TUNING_WORDS) if pretrained else (EPOCHS, WORDS)
+    return min(max(round(wanted / words), fewest), most)
 
 
 @dataclass(frozen=True)
@@ -105,25 +110,28 @@ class Run:
             torch.set_num_threads(threads)
 
 
-def train_network(trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained | None" = None) -> SpanNetwork:
+def train_network(
+    trees: Sequence[FlatTree], run: Run, pretrained: "Pretrained | None" = None, boxes: Sequence[Box] = ()
+) -> SpanNetwork:
     """The span network, on the pretrained encoder with adapters or else on a small new one."""
     from rerank.neural.training.export import export_network
     from rerank.neural.training.modules import LstmModule, SpanModule
     from rerank.neural.training.piece_module import PieceModule
     from rerank.neural.training.span_loss import span_loss
 
-    sentences = [tree.words for tree in trees]
     if pretrained:
-        examples = Examples(trees, PieceFeed(pretrained.cutter, sentences), BATCH_PIECES)
+        course = Course(trees, boxes, partial(PieceFeed, pretrained.cutter), BATCH_PIECES)
     else:
-        vocabulary = Vocabulary.of(word for words in sentences for word in words)
-        examples = Examples(trees, FormFeed(vocabulary, sentences), BATCH_WORDS)
+        sample = (box.load().words for box in boxes[:: len(boxes) // VOCABULARY_BOXES + 1])
+        vocabulary = Vocabulary.of(chain.from_iterable(chain((tree.words for tree in trees), sample)))
+        course = Course(trees, boxes, partial(FormFeed, vocabulary), BATCH_WORDS)
 
     def build() -> SpanModule:
-        encoder = PieceModule(pretrained) if pretrained else LstmModule(vocabulary)
-        return SpanModule.new(encoder, len(examples.chains), len(examples.tags))
+        is_light = words_an_epoch(trees, boxes) > MANY_WORDS
+        encoder = PieceModule(pretrained) if pretrained else LstmModule(vocabulary, is_light=is_light)
+        return SpanModule.new(encoder, len(course.labels.chains), len(course.labels.tags))
 
-    return export_network(run.fit(build, examples, span_loss), examples)
+    return export_network(run.fit(build, course, span_loss), course.labels)
 
 
 def network_trained_further(network: SpanNetwork, trees: Sequence[FlatTree], run: Run) -> dict[str, Any]:
@@ -142,9 +150,9 @@ def network_trained_further(network: SpanNetwork, trees: Sequence[FlatTree], run
         forms = Vocabulary.of(word for words in sentences for word in words).forms
         module = restoring.lstm_module(encoder.state(), [form for form in forms if form not in known])
         feed = FormFeed(module.vocabulary, sentences)
-    examples = Examples(trees, feed, ADAPTING_BATCH_WORDS, (network.tags, network.chains))
+    course = Course(trees, (), lambda _: feed, ADAPTING_BATCH_WORDS, Labels(network.tags, network.chains))
     whole = SpanModule(module, restoring.span_heads(network.heads.state, module))
-    return export_layers(run.fit(lambda: whole, examples, span_loss, ADAPTING_RATE))
+    return export_layers(run.fit(lambda: whole, course, span_loss, ADAPTING_RATE))
 
 
 def train_tree_model(trees: Sequence[FlatTree], run: Run) -> TreeModel:

@@ -26,7 +26,7 @@ class TreeLessons:
         self.symbols = TreeSymbols.of(join_trees(trees)[0], (word for tree in trees for word in tree.words))
         self._steps = [self.symbols.steps(NBest.of([tree]))[0] for tree in trees]
         self._sizes = np.array(list(map(len, self._steps)))
-        self.batch_size = batch_size_within(BATCH_STEPS, self._sizes)
+        self.batch_size = batch_size_within(BATCH_STEPS, self._sizes.sum())
 
     def checksum(self) -> int:
         return zlib.crc32(np.concatenate(self._steps).tobytes())
