@@ -29,5 +29,5 @@ class TextFile:
         batches = SentenceReader(tokeniser, Tagset(), self.warn, self.encoding).read(self.path, self.kind)
         for number, sentence in enumerate(each for batch in batches for each in batch if each.tokens):
             if number == 0 and sentence.opens_trees:
-                raise InputError(f"{display_name(self.path)}: it holds trees, and unlabelled text is wanted")
+                raise InputError(f"{display_name(self.path)}: it holds trees or JSON, and not plain text")
             yield sentence

@@ -60,11 +60,11 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     """argparse ends a list of paths at the first option, and so would refuse `search NP --count FILE`."""
     parser = _argument_parser(argv)
     args, rest = parser.parse_known_args(argv)
-    paths = next((name for name in ("files", "treebanks") if isinstance(vars(args).get(name), list)), None)
-    if rest and (not paths or any(word.startswith("-") and word != "-" for word in rest)):
+    options = rest[: rest.index("--")] if "--" in rest else rest
+    if rest and ("files" not in args or any(word.startswith("-") and word != "-" for word in options)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if rest and paths:
-        setattr(args, paths, getattr(args, paths) + rest)
+    if rest:
+        args.files = [*args.files, *options, *rest[len(options) + 1 :]]
     return args
 
 

@@ -59,7 +59,9 @@ def _unless_trees(batch: list["Sentence"]) -> list["Sentence"]:
     """Parsing their brackets as prose would give counts that look sound."""
     for sentence in batch:
         if sentence.number == 1 and sentence.line is None and sentence.opens_trees:
-            raise InputError(f"{sentence.file or '<stdin>'}: it holds trees; search them with --input trees")
+            raise InputError(
+                f"{sentence.file or '<stdin>'}: it holds trees or JSON; give --input trees or --input jsonl"
+            )
     return batch
 
 

@@ -9,13 +9,13 @@ from spacy.tokens import Doc, Span
 if TYPE_CHECKING:
     from rerank.result import Result
 
-# A key of the user data, so that a second run renews what the first gave. spaCy can join only keys like this.
+# A key of the user data, so that a second run renews only what the first gave. spaCy can join only such keys.
 _FILLED: Any = "._.", "rerank filled", 0, None
 
 
 def fill_tokens(doc: Doc, parsed: list[tuple[Span, "Result"]], may_tag: bool, may_attach: bool) -> None:
     """A tag that a token already has is kept, since a ruler may have tagged a few."""
-    wanted, ours = ["TAG", "POS"] * may_tag + ["DEP"] * may_attach, doc.user_data.get(_FILLED, ())
+    wanted, ours = ["TAG", "POS"] * may_tag + ["DEP"] * may_attach, doc.user_data.get(_FILLED, {})
     names = [
         name
         for name in wanted
@@ -23,16 +23,17 @@ def fill_tokens(doc: Doc, parsed: list[tuple[Span, "Result"]], may_tag: bool, ma
     ]
     if not (names and parsed):
         return
-    doc.user_data[_FILLED] = names
     rows = [row for sentence, result in parsed for row in _rows(sentence, result)]
     columns = dict(zip(("TAG", "POS", "DEP", "HEAD"), zip(*rows, strict=True), strict=True))
     values = {name: list(map(doc.vocab.strings.add, columns[name])) for name in names}
     if "DEP" in names:
         values["HEAD"] = [offset % 2**64 for offset in columns["HEAD"]]
     table: Any = np.array(list(values.values()), np.uint64).T.copy()
-    for column, name in enumerate(names):
-        if name not in ours:
-            table[:, column] = np.where(given := doc.to_array(name), given, table[:, column])
+    kept = {name: ours.get(name, np.flatnonzero(doc.to_array(name)).tolist()) for name in names}
+    for column, (name, places) in enumerate(kept.items()):
+        places = [place for place in places if place < len(doc)]  # tokens may have been merged since
+        table[places, column] = doc.to_array(name)[places]
+    doc.user_data[_FILLED] = kept
     doc.from_array(list(values), table)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from rerank.unlabelled import TextFile
 
 LONGEST = 100  # tokens; anything longer is most often a table, or sentences run together
 TRIAL_SENTENCES = 50
+TRIAL_STRINGS = 10_000
 KEPT_PARSES = 5
 _SEEN_BITS = 28
 
@@ -89,32 +91,33 @@ def read_labelled(
 ) -> list[Box]:
     """From lists in any layout. Without probabilities, only the first tree of each counts."""
 
-    def lists(path: PathLike) -> Iterator[NBest]:
-        for record in (record for file in every_file(path) for record in read_lists(file)):
+    def lists() -> Iterator[NBest]:
+        for record in (each for path in paths for file in every_file(path) for each in read_lists(file)):
             if record.nbest and record.status == "ok" and (words := new(record.sentence)):
                 probabilities = np.array(record.probabilities or np.zeros(len(record.nbest)))
                 yield weighted(words, record.nbest, probabilities)
 
-    boxes: list[Box] = []
-    for path in paths:
-        before = len(boxes)
-        for some in in_boxfuls(lists(path)):
-            _check_labels(some, treebank, f"{display_name(path)}: its parser")
-            state = packed_lists(some)
-            step = f"labels.{state['name']}"
-            boxes.append(box_at(folder, step, folder.put(step, state), treebank[0].scheme))
-        if len(boxes) == before:
-            raise InputError(f"{display_name(path)}: it has no parsed sentence that is new")
+    boxes = []
+    for some in in_boxfuls(lists()):
+        _check_labels(some, treebank, "the parser of the labelled text")
+        state = packed_lists(some)
+        step = f"labels.{state['name']}"
+        boxes.append(box_at(folder, step, folder.put(step, state), treebank[0].scheme))
+    if paths and not boxes:
+        raise InputError(
+            f"{display_name(paths[0])}: the labelled text has no parsed sentence that the trees lack"
+        )
     return boxes
 
 
 def _sentences(text: Text, tokeniser: Tokeniser) -> Iterator[Sentence]:
     if isinstance(text, str | os.PathLike):
         text = TextFile(text)
-    items = [text] if isinstance(text, TextFile) else list(text)
-    # Deciding for all strings at once makes a mistyped name an error, and a one-word sentence a sentence.
-    are_paths = all(os.path.exists(item) or len(item.split()) < 2 for item in items if isinstance(item, str))
-    for item in items:
+    items = iter([text] if isinstance(text, TextFile) else text)
+    first = list(islice(items, TRIAL_STRINGS))
+    # Deciding for many strings at once makes a mistyped name an error, and a one-word sentence a sentence.
+    are_paths = all(os.path.exists(item) or len(item.split()) < 2 for item in first if isinstance(item, str))
+    for item in chain(first, items):
         if isinstance(item, os.PathLike) or isinstance(item, str) and are_paths:
             yield from TextFile(item).sentences(tokeniser)
         elif isinstance(item, TextFile):

@@ -117,3 +117,6 @@ def test_paths_may_come_after_options(model_path, tmp_path, capsys):
     (text := tmp_path / "text").write_text("The dogs ate.")
     assert main(["search", "NP", "--count", str(text), "-m", str(model_path), str(text)]) == 0
     assert str(text) in capsys.readouterr().out
+    assert main(["search", "NP", "-m", str(model_path), "--", str(text)]) == 0
+    with pytest.raises(SystemExit):  # or a second dev file would be trained on
+        main(["train", "trees", "--dev", "one", "two", "-o", "model"])

@@ -88,6 +88,7 @@ def test_tags_that_a_ruler_gave_to_a_few_tokens_leave_the_rest_to_be_filled(anno
     nlp.add_pipe("rerank", config={"model": str(annotated_path)})
     joined = Doc.from_docs(list(nlp.pipe(["We ate.", "We ate."])))
     assert [token.tag_ for token in joined][1:3] == ["THEIRS", "."]
+    assert nlp.get_pipe("rerank")(nlp("We ate."))[1].tag_ == "THEIRS"
     assert not [each for each in recwarn if "rerank" in str(each.message)]
 
 

@@ -167,7 +167,7 @@ def test_saved_parses_teach_as_the_teacher_does(parser, model_path, tmp_path, mo
     for command in (
         f"parse text --input tokens -m {model_path} -n 5 --format json -o parses.gz",
         f"train trees --preset pcfg --unlabelled text --input tokens --teacher {model_path} -o taught",
-        "train trees --preset pcfg --labelled parses.gz -o told",
+        "train trees --preset pcfg --labelled parses.gz parses.gz -o told",
     ):
         assert main(command.split()) == 0
     assert rerank.load("./told").rules() == rerank.load("./taught").rules() != parser.rules()
