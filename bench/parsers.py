@@ -42,9 +42,6 @@ def main() -> None:
     options.add_argument("--presets", nargs="+", default=list(PRESETS), help="or names of other models there")
     options.add_argument("--ignore", nargs="*", default=[], metavar="LABEL")
     options.add_argument("--bllip", nargs=2, metavar=("PYTHON", "FOLDER"), help="time BLLIP's model")
-    options.add_argument(
-        "--supar", nargs=2, metavar=("PYTHON", "FOLDER"), help="time and score SuPar's model"
-    )
     options.add_argument("--nltk", action="store_true", help="time NLTK's ViterbiParser on short sentences")
     options.add_argument("--chart", type=Path, help="draw F1 against speed, with the peers' figures on CRAFT")
     args = options.parse_args()
@@ -61,15 +58,6 @@ def main() -> None:
         bllip = json.loads(output)
         peers["BLLIP"] = (None, bllip["ms"], cost.megabytes)
         peers["BLLIP first stage"] = (None, bllip["first_stage_ms"], None)
-    if args.supar:
-        command = [args.supar[0], HERE / "supar_peer.py", "parse", args.supar[1]]
-        trees = json.loads(run(command, lines(tree.words for tree in gold))[0])["trees"]
-        output, cost = run(command, lines(timed))
-        peers["SuPar"] = (
-            rerank.evaluate(gold, trees, args.ignore).f1,
-            json.loads(output)["ms"],
-            cost.megabytes,
-        )
 
     scores = {preset: accuracy(model, gold, args.ignore) for preset, model in models.items()}
     print_table(["Model", *next(iter(scores.values()))], ([name, *s.values()] for name, s in scores.items()))

@@ -30,9 +30,8 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("model", help="a model file or a shipped name")
     Sources.add_arguments(options)
-    options.add_argument("-j", "--jobs", type=int, help="cores to use (default: all)")
     args = options.parse_args()
-    parser = annotated(rerank.load(args.model), Sources(args.treebanks, args.corpora, args.work), args.jobs)
+    parser = annotated(rerank.load(args.model), Sources.of(args), args.jobs)
     parser.save(Path(args.work, f"{parser.card['name']}.model"))
 
 

@@ -1,4 +1,4 @@
-"""Trains a shipped model, or the teacher of `biomedical`. Needs the `train` extra, and resumes if stopped."""
+"""Builds a shipped model from public data. Needs the `train` extra, and goes on from where it stopped."""
 
 import argparse
 from dataclasses import replace
@@ -7,7 +7,10 @@ from typing import Any
 
 import rerank
 from rerank.grammars.annotate import annotated
+from rerank.grammars.label import SENTENCES_A_PIECE, everyday_pieces, label
 from rerank.grammars.sources import CRAFT, ENGLISH, Sources
+from rerank.grammars.unlabelled_text import BIOMEDICAL_TEXT, ENGLISH_TEXT, biomedical_text, english_text
+from rerank.grammars.verb_forms import VerbForms
 from rerank.ranking.proposer import Proposer
 from rerank.training.card import dev_card
 from rerank.training.grammars import lists_for
@@ -16,27 +19,54 @@ from rerank.training.treebank import spelled
 from rerank.trees.flat import FlatTree
 
 GRAMMAR_BITS = 4, 3  # of its rules and of its words
-_BIOMEDICAL = {
-    "data": [CRAFT],
-    "tuned on": "CRAFT's dev set",
-    "analysis": "CRAFT's: hyphens and slashes are tokens (HYPH), and noun phrases have NML brackets",
+ON_ROBERTA: dict[str, Any] = {"preset": "transformer", "adapters_only": True}
+_ENGLISH = {
+    "data": ENGLISH,
+    "tuned on": "a dev set cut from MASC",
+    "analysis": "the original Penn Treebank's: hyphenated words are one token, and there is no NML",
 }
-_ON_ROBERTA = {"preset": "transformer", "adapters_only": True}
-_ROBERTA = {"encoder's credit": "RoBERTa (Liu et al. 2019), MIT"}
-# The options of `rerank.train`, and what the card says besides.
-RECIPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "biomedical": ({"preset": "neural"}, _BIOMEDICAL),
-    "biomedical-teacher": (_ON_ROBERTA, _BIOMEDICAL | _ROBERTA),
-    "english-large": (
-        _ON_ROBERTA | {"epochs": 4},
-        {
-            "data": ENGLISH,
-            "tuned on": "a dev set cut from MASC",
-            "analysis": "the original Penn Treebank's: hyphenated words are one token, and there is no NML",
-        }
-        | _ROBERTA,
-    ),
+CARDS: dict[str, dict[str, Any]] = {
+    "english": _ENGLISH | {"text of the model-labelled trees": ENGLISH_TEXT},
+    "english-large": _ENGLISH | {"encoder's credit": "RoBERTa (Liu et al. 2019), MIT"},
+    "biomedical": {
+        "data": [CRAFT],
+        "tuned on": "CRAFT's dev set",
+        "analysis": "CRAFT's: hyphens and slashes are tokens (HYPH), and noun phrases have NML brackets",
+        "text of the model-labelled trees": BIOMEDICAL_TEXT,
+    },
 }
+
+
+class Builder:
+    """Each model is kept in the work folder as soon as it is trained."""
+
+    def __init__(self, name: str, sources: Sources, jobs: int | None) -> None:
+        self._name, self._sources, self._jobs = name, sources, jobs
+        if name == "biomedical":
+            self._trees, self.dev = sources.craft("train"), sources.craft("dev")
+        else:
+            self._trees, self.dev = sources.english(), sources.english_dev()
+
+    def trained(self, stage: str, **settings: Any) -> rerank.Parser:
+        if not (path := self._sources.work / f"{self._name}.{stage}.model").exists():
+            rerank.train(self._trees, self.dev, jobs=self._jobs, output=path, progress=True, **settings)
+        return rerank.load(path)
+
+    def student(self, text: Path, most_pieces: int | None, epochs: int | None) -> rerank.Parser:
+        sources, name = self._sources, self._name
+        if name == "english":
+            teacher = rerank.load("shipped:english-large")
+            sentences = english_text(text, sources.corpora, teacher.tokeniser, sources.held_out)
+        else:
+            teacher = self.trained("teacher", **ON_ROBERTA)
+            sentences = biomedical_text(text, teacher.tokeniser, sources.held_out)
+        sentences = sentences[: most_pieces and most_pieces * SENTENCES_A_PIECE]
+        pieces = labelled = label(teacher, sentences, sources.work / f"{name}-labels", self._jobs)
+        if name == "english":
+            verbs, folder = VerbForms(sources.corpora / "wordnet"), sources.work / "english-everyday"
+            labelled = pieces + everyday_pieces(self._trees, pieces, verbs, sources.held_out, folder)
+        stage = f"{len(pieces)}-pieces" + (f".{epochs}-epochs" if epochs else "")
+        return self.trained(stage, preset="neural", labelled=labelled, epochs=epochs)
 
 
 def smaller(parser: rerank.Parser, dev: list[FlatTree]) -> rerank.Parser:
@@ -51,22 +81,31 @@ def smaller(parser: rerank.Parser, dev: list[FlatTree]) -> rerank.Parser:
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("name", choices=RECIPES)
+    options.add_argument("name", choices=CARDS)
     Sources.add_arguments(options)
-    options.add_argument("-j", "--jobs", type=int, help="cores to use (default: all)")
+    options.add_argument("--text", type=Path, help="for a small model, a folder of NAME.txt.xz files")
+    options.add_argument(
+        "--pieces",
+        type=int,
+        help=f"use only so many pieces of the text, of {SENTENCES_A_PIECE} sentences each",
+    )
+    options.add_argument(
+        "--epochs", type=int, help="of a small model's network (default: as in rerank train)"
+    )
     args = options.parse_args()
-    sources, (settings, card) = Sources(args.treebanks, args.corpora, args.work), RECIPES[args.name]
-    if args.name.startswith("english"):
-        trees, dev = sources.english(), sources.english_dev()
-    else:
-        trees, dev = sources.craft("train"), sources.craft("dev")
-    args.work.mkdir(parents=True, exist_ok=True)
-    path = Path(args.work, f"{args.name}.model")
-    parser = rerank.train(trees, dev, jobs=args.jobs, output=path, progress=True, **settings)
+    if args.name != "english-large" and not args.text:
+        options.error(f"{args.name} needs --text")
+    if args.pieces is not None and args.pieces < 1:
+        options.error("--pieces must be 1 or more")
+    sources = Sources.of(args)
+    builder = Builder(args.name, sources, args.jobs)
     if args.name == "english-large":
-        parser = smaller(parser, dev)
-    parser = replace(parser, card={"name": args.name} | card | parser.card)
-    (parser if args.name.endswith("teacher") else annotated(parser, sources, args.jobs)).save(path)
+        parser = builder.trained("plain", epochs=4, **ON_ROBERTA)
+    else:
+        parser = builder.student(args.text, args.pieces, args.epochs)
+    parser = smaller(parser, builder.dev)
+    parser = replace(parser, card={"name": args.name} | CARDS[args.name] | parser.card)
+    annotated(parser, sources, args.jobs).save(path := args.work / f"{args.name}.model")
     print(path, parser.card["dev F1"])
 
 

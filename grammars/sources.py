@@ -12,6 +12,7 @@ from rerank.grammars.dependency_trees import agreeing_trees
 from rerank.grammars.english_trees import english_trees
 from rerank.grammars.held_out import HeldOut
 from rerank.grammars.other_times import with_other_times
+from rerank.text.tokeniser import Tokeniser
 from rerank.treebanks.sources import load_trees
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree
@@ -35,6 +36,7 @@ class Sources:
     treebanks: Path
     corpora: Path
     work: Path
+    keep_out: Path | None = None
 
     @staticmethod
     def add_arguments(options: argparse.ArgumentParser) -> None:
@@ -42,13 +44,24 @@ class Sources:
         options.add_argument("--treebanks", type=Path, required=True, help=layout)
         options.add_argument("--corpora", type=Path, required=True, help="the corpora folder of nltk_data")
         options.add_argument("--work", type=Path, required=True, help="a folder for what is made on the way")
+        options.add_argument(
+            "--keep-out", type=Path, help="more test sentences, one a line, never to learn from"
+        )
+        options.add_argument("-j", "--jobs", type=int, help="cores to use (default: all)")
+
+    @classmethod
+    def of(cls, args: argparse.Namespace) -> "Sources":
+        args.work.mkdir(parents=True, exist_ok=True)
+        return cls(args.treebanks, args.corpora, args.work, args.keep_out)
 
     @cached_property
     def held_out(self) -> HeldOut:
         parts = [f"{name}/{part}.mrg" for name in ("masc-more", "mctb", "craft") for part in ("dev", "test")]
         trees = load_trees([*(self.treebanks / part for part in parts), self.corpora / "treebank/combined"])
         ewt = [read_conllu(self.treebanks / f"ewt/{part}.conllu.gz") for part in ("dev", "test")]
-        return HeldOut(each.words for source in (trees, *ewt) for each in source)
+        lines = self.keep_out.read_text("utf-8").splitlines() if self.keep_out else []
+        others = [Tokeniser().sentence(line).tokens for line in lines]
+        return HeldOut([*(each.words for source in (trees, *ewt) for each in source), *others])
 
     def craft(self, part: str) -> list[FlatTree]:
         return load_trees(self.treebanks / "craft" / ("train.mrg.gz" if part == "train" else f"{part}.mrg"))
@@ -70,7 +83,6 @@ class Sources:
 
     def _ewt(self) -> list[FlatTree]:
         if not (path := self.work / "ewt.mrg").exists():
-            self.work.mkdir(parents=True, exist_ok=True)
             trees = agreeing_trees(rerank.load(), read_conllu(self.treebanks / "ewt/train.conllu.gz"))
             with atomic_output(path) as stream:
                 stream.writelines(write_tree(tree) + "\n" for tree in trees)

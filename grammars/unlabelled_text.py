@@ -18,12 +18,29 @@ LONGEST = 60  # tokens; longer sentences cost more to label, and are labelled wo
 GENERAL = ("wikipedia", "fiction", "chat", "topical-chat", "support-chat", "requests")
 SPEECHES = ("state_union/*.txt", "inaugural/*.txt")
 REVIEWS = {"product_reviews_[12]/[!R]*.txt": "##(.+)", "movie_reviews/*/*.txt": ".+"}  # a sentence a match
+FRAMENET_SENTENCE = "<text>([^<]+)"
+WORDNET_EXAMPLE = r'[;:|] "([^"\n]+)"'
+ENGLISH_TEXT = [
+    "English Wikipedia, 2018, CC BY-SA",
+    "FrameNet 1.7 (Baker, Fillmore and Lowe 1998), CC BY 3.0",
+    "novels of LitBank (Bamman et al. 2019), and US presidents' addresses, public domain",
+    "product reviews (Hu and Liu 2004; Ding, Liu and Yu 2008), CC BY 4.0",
+    "film reviews (Pang and Lee 2004), CC BY 4.0",
+    "Chit-Chat Challenge, Brigham Young University, MIT",
+    "Topical-Chat (Gopalakrishnan et al. 2019), CDLA-Sharing 1.0",
+    "Ubuntu IRC (Kummerfeld et al. 2019), CC BY 4.0",
+    "Schema-Guided Dialogue (Rastogi et al. 2020), CC BY-SA 4.0",
+    "WordNet 3.0, copyright 2006 Princeton University, under the WordNet licence",
+]
+BIOMEDICAL_TEXT = ["PubMed Central articles, from Evidence Inference (Lehman et al. 2019), CC BY"]
+SHORT = 8  # tokens
+EVERYDAY_CHANCE = 3  # a question or a short sentence is so many times as likely to come early
 
 
 def english_text(text: Path, corpora: Path, tokeniser: Tokeniser, held_out: HeldOut) -> list[list[str]]:
     """Some sentences have their hyphens cut off, as some of the treebank's have."""
     sources = [_packed(text, name, tokeniser) for name in GENERAL] + [_speeches(corpora, tokeniser)]
-    sentences = _shuffled([*sources, _reviews(corpora, tokeniser)], held_out)
+    sentences = _shuffled([*sources, map(tokeniser.sentence, _single_sentences(corpora))], held_out)
     return [
         words if number % SPLIT_STRIDE else _split_hyphens(words) for number, words in enumerate(sentences)
     ]
@@ -34,13 +51,17 @@ def biomedical_text(text: Path, tokeniser: Tokeniser, held_out: HeldOut) -> list
 
 
 def _shuffled(sources: Iterable[Iterable[Sentence]], held_out: HeldOut) -> list[list[str]]:
-    """Each sentence once, in an order whose every beginning is a fair sample."""
+    """Each sentence once, in an order whose every beginning draws on all the sources."""
     distinct = dict.fromkeys(
         tuple(spell(sentence.tokens, sentence.offsets)) for source in sources for sentence in source
     )
     kept = [list(words) for words in distinct if 0 < len(words) <= LONGEST and not held_out.resembles(words)]
-    random.Random(0).shuffle(kept)
-    return kept
+    chance = random.Random(0)
+    return sorted(kept, key=lambda words: chance.expovariate(EVERYDAY_CHANCE if _is_everyday(words) else 1))
+
+
+def _is_everyday(words: list[str]) -> bool:
+    return len(words) <= SHORT or words[-1] == "?"
 
 
 def _packed(folder: Path, name: str, tokeniser: Tokeniser) -> Iterator[Sentence]:
@@ -54,10 +75,19 @@ def _speeches(corpora: Path, tokeniser: Tokeniser) -> Iterator[Sentence]:
             yield from filter(_is_ascii, tokeniser.sentences(text))
 
 
-def _reviews(corpora: Path, tokeniser: Tokeniser) -> Iterator[Sentence]:
+def _single_sentences(corpora: Path) -> Iterator[str]:
+    """FrameNet's running texts are left out, since they hold sentences of dev and test sets."""
+    running = set(_matches(corpora, "framenet_v17/fulltext/*.xml", FRAMENET_SENTENCE))
+    examples = _matches(corpora, "framenet_v17/lu/*.xml", FRAMENET_SENTENCE)
+    yield from (example for example in examples if example not in running)
+    yield from _matches(corpora, "wordnet/data.*", WORDNET_EXAMPLE)
     for pattern, sentence in REVIEWS.items():
-        for text in _texts(corpora, pattern):
-            yield from filter(_is_ascii, map(tokeniser.sentence, re.findall(sentence, html.unescape(text))))
+        yield from _matches(corpora, pattern, sentence)
+
+
+def _matches(corpora: Path, pattern: str, sentence: str) -> Iterator[str]:
+    found = (html.unescape(each) for text in _texts(corpora, pattern) for each in re.findall(sentence, text))
+    return (each.strip() for each in found if each.isascii())
 
 
 def _texts(corpora: Path, pattern: str) -> Iterator[str]:

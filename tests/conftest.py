@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ import rerank
 from rerank.parallel import batches
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A shell's background jobs ignore Ctrl-C, and would pass that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -53,7 +53,7 @@ def test_a_short_list_is_the_start_of_the_whole_one(each_parser, first_stage):
 
 def test_the_whole_list_votes_however_few_parses_are_kept(parser):
     whole, short = parser.parse(AMBIGUOUS), parser.parse(AMBIGUOUS, n=1)
-    assert min(phrase.confidence for phrase in whole.constituents()) < 0.99
+    assert len({phrase.confidence for phrase in whole.constituents()}) > 1
     for result in (short, pickle.loads(pickle.dumps(short))):
         assert len(result.parses) == 1 and str(result.best(fuse=True)[0]) == str(whole.best(fuse=True)[0])
         assert all(result.constituents(fuse) == whole.constituents(fuse) for fuse in (False, True))

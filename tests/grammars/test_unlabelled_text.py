@@ -17,6 +17,9 @@ FILES = {
     "inaugural/1789.txt": "Fellow citizens. Café, left out.",
     "product_reviews_1/Canon.txt": "[t]a title\nzoom[+2]##great zoom\n",
     "product_reviews_1/README.txt": "##left out\n",
+    "framenet_v17/lu/lu1.xml": "<text>Salt &amp; sand</text><text>Running text . </text>",
+    "framenet_v17/fulltext/one.xml": "<text>Running text . </text>",
+    "wordnet/data.verb": '001 v sink | go down; "the boat sank"; "Will it sink?"\n',
     "movie_reviews/pos/1.txt": f"a fine film\nsadly {LONG} , they say\n",
 }
 
@@ -32,9 +35,12 @@ def test_each_source_is_read_once_and_held_out_sentences_are_not(tmp_path):
         "Dogs bark .",
         "Emma smiled .",
         "Fellow citizens .",
+        "Salt & sand",
         "She sat -LRB- briefly -RRB- .",
+        "Will it sink ?",
         "a fine film",
         "great zoom",
+        "the boat sank",
     ]
     with pytest.raises(InputError, match="found no state_union"):
         english_text(tmp_path, tmp_path / "elsewhere", Tokeniser(), held_out)
@@ -52,8 +58,9 @@ def test_labelling_goes_on_from_its_last_piece(parser, trees, tmp_path, monkeypa
     label(parser, sentences[:4], tmp_path, 1)
     (first,) = tmp_path.iterdir()
     written = first.stat().st_ino
-    label(parser, sentences, tmp_path, 1)
-    records = [record for piece in sorted(tmp_path.iterdir()) for record in read_lists(piece)]
-    assert [record.sentence.tokens for record in records] == sentences and first.stat().st_ino == written
+    pieces = label(parser, sentences, tmp_path, 1)
+    found = [sorted(record.sentence.tokens for record in read_lists(piece)) for piece in pieces]
+    assert found == [sorted(sentences[start : start + 4]) for start in (0, 4, 8)]
+    assert pieces[0] == first and first.stat().st_ino == written
     with pytest.raises(InputError, match="another teacher or text"):
         label(parser, sentences[::-1], tmp_path, 1)
