@@ -24,18 +24,39 @@ def python_blocks(page):
     return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("pipeline", COMMANDS)
-def test_command(pipeline, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def output_of(pipeline, monkeypatch, capsys):
     text = ""
     for program, *arguments in map(shlex.split, pipeline.split(" | ")):
-        if program == "echo":
+        if program == "mkdir":
+            Path(*arguments).mkdir()
+        elif program == "echo" and arguments[-2:-1] == [">"]:
+            Path(arguments[-1]).write_text(" ".join(arguments[:-2]) + "\n", "utf-8")
+        elif program == "echo":
             text = " ".join(arguments) + "\n"
         else:
             monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
             assert (program, main(arguments)) == ("rerank", 0)
             text = capsys.readouterr().out
+    return text
+
+
+@pytest.mark.parametrize("pipeline", COMMANDS)
+def test_command(pipeline, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = output_of(pipeline, monkeypatch, capsys)
     assert text.strip() or any(path.stat().st_size for path in tmp_path.iterdir())
+
+
+def test_tutorial(tmp_path, monkeypatch, capsys):
+    """Its steps run in order in one folder, and print what the page shows."""
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs" / "tutorial.md"
+    text = page.read_text("utf-8")
+    for pipeline, shown in re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", text, re.MULTILINE):
+        assert output_of(pipeline, monkeypatch, capsys) == shown
+    (code,) = python_blocks(page)
+    exec(code, {})
+    assert [capsys.readouterr().out] == re.findall(r"```text\n(.*?)```", text, re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [*PAGES[1:], ROOT / "README.md"], ids=lambda page: page.name)
