@@ -13,14 +13,20 @@ from rerank.cli.messages import show
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_gold(parser)
     parser.add_argument("test", metavar="TEST", help="parses of the same sentences; - is standard input")
-    parser.add_argument("--against", metavar="OTHER", help="compare with other parses by a paired bootstrap")
+    parser.add_argument(
+        "--against",
+        metavar="OTHER",
+        help="test whether TEST and these other parses differ in F1, by a paired bootstrap",
+    )
     parser.add_argument(
         "--seed", type=options.whole_number, default=0, metavar="S", help="the bootstrap's seed (default: 0)"
     )
     parser.add_argument(
-        "--functions", action="store_true", help="also score the function tags of the brackets that match"
+        "--functions", action="store_true", help="also score the function tags of the correct brackets"
     )
-    parser.add_argument("--evalb", metavar="PRM", help="score and report as evalb does with these parameters")
+    parser.add_argument(
+        "--evalb", metavar="PRM", help="score and report as the evalb program does with this parameter file"
+    )
 
 
 def run(args: argparse.Namespace) -> int | None:

@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const=50,
         metavar="N",
-        help="print the reranker's N strongest features instead (default: 50)",
+        help="print N of the reranker's weights instead: whole-tree scores, then the strongest features "
+        "(default: 50)",
     )
 
 

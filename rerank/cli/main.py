@@ -17,10 +17,10 @@ COMMANDS = {
     "parse": "parse text",
     "search": "find the phrases that match a tree pattern",
     "train": "train a model on a treebank",
-    "pick": "rerank lists that any parser wrote",
+    "pick": "rerank n-best lists, from this parser or another",
     "eval": "score parses against gold trees",
-    "oracle": "score the best parse in each list",
-    "explain": "show why the winner beat the runner-up",
+    "oracle": "score the most accurate candidate in each n-best list",
+    "explain": "show why the best parse beat the second best",
     "info": "show what a model is made of",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

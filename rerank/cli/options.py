@@ -67,30 +67,45 @@ def add_text_input(parser: argparse.ArgumentParser, trees: bool = False) -> None
     parser.add_argument(
         "--input",
         choices=INPUT_KINDS + ("trees",) * trees,
-        help="text: running prose; lines: a sentence a line; tokens: the same, split on spaces; tagged: the "
-        "same, as word/TAG; sgml: <s> ... </s>; markdown; jsonl: a JSON object a line"
+        help="the kind of input. text: running prose; lines: one sentence on each line; tokens: like lines, "
+        "but already split into tokens by spaces; tagged: like tokens, written as word/TAG; sgml: sentences "
+        "between <s> and </s>; markdown: prose in Markdown; jsonl: one JSON object on each line"
         + "; trees: a treebank, or the ptb or json output of parse" * trees
         + " (default: markdown for .md, jsonl for .jsonl, and otherwise text)",
     )
     parser.add_argument(
-        "--field", default="text", metavar="NAME", help="of jsonl, with the prose (default: text)"
+        "--field",
+        default="text",
+        metavar="NAME",
+        help="the field of jsonl input that holds the prose (default: text)",
     )
     parser.add_argument(
         "--abbreviation",
         action="append",
         default=[],
         metavar="WORD",
-        help="a word whose full stop never ends a sentence; may be repeated",
+        help="an abbreviation whose full stop should not end a sentence; may be repeated",
     )
     parser.add_argument(
-        "--encoding", type=text_encoding, default="utf-8", help="of the input (default: utf-8)"
+        "--encoding", type=text_encoding, default="utf-8", help="the input's encoding (default: utf-8)"
     )
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="ptb", help="(default: ptb, a tree a line)")
-    parser.add_argument("-n", type=positive_integer, default=1, help="parses to print for each sentence")
-    parser.add_argument("--fuse", action="store_true", help="put first the tree that the candidates vote for")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        default="ptb",
+        help="the output format (default: ptb, one bracketed tree on each line)",
+    )
+    parser.add_argument(
+        "-n", type=positive_integer, default=1, help="print up to N parses of each sentence (default: 1)"
+    )
+    parser.add_argument(
+        "--fuse",
+        action="store_true",
+        help="print first a tree made of the brackets that the candidate parses vote for",
+    )
     add_labels(parser)
     add_output_file(parser)
 
@@ -104,7 +119,12 @@ def add_labels(parser: argparse.ArgumentParser) -> None:
 
 def add_output_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", metavar="FILE", default="-", help="written only once it is complete; .gz is packed"
+        "-o",
+        "--output",
+        metavar="FILE",
+        default="-",
+        help="write to this file, replacing it only once the output is complete; a name ending in .gz is "
+        "compressed (default: stdout)",
     )
 
 
@@ -119,9 +139,11 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 def add_gold(parser: argparse.ArgumentParser) -> None:
     """What both scoring commands take."""
-    parser.add_argument("gold", metavar="GOLD", help="a treebank: a file, a gzipped file or a folder")
+    parser.add_argument("gold", metavar="GOLD", help="the correct trees: a file, a gzipped file or a folder")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--errors", action="store_true", help="say what kinds of mistake cost the F1")
-    parser.add_argument("--encoding", type=text_encoding, help="of treebanks that are not in UTF-8")
+    parser.add_argument("--errors", action="store_true", help="show how much F1 each kind of mistake costs")
+    parser.add_argument(
+        "--encoding", type=text_encoding, help="the encoding of treebanks that are not in UTF-8"
+    )
     explanation = "leave out brackets with this label, such as NML; may be repeated"
     parser.add_argument("--ignore", metavar="LABEL", action="append", default=[], help=explanation)

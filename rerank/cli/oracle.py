@@ -14,9 +14,15 @@ from rerank.formats.model_names import model_path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_gold(parser)
-    parser.add_argument("nbest", metavar="NBEST", help="lists in our JSON, BLLIP's layout or Berkeley's")
+    parser.add_argument(
+        "nbest", metavar="NBEST", help="n-best lists, in rerank's JSON or in the layout of BLLIP or Berkeley"
+    )
     parser.add_argument("-m", "--model", help="also rerank the lists with this model")
-    parser.add_argument("--plot", metavar="FILE", help="draw the curve in a .png, .svg or .pdf file")
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="plot oracle F1 against list length in a .png, .jpg, .svg, .pdf or .eps file",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

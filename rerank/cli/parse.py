@@ -11,12 +11,16 @@ from rerank.cli.streams import TextInput, open_output
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_text_input(parser)
     options.add_output(parser)
-    parser.add_argument("--first-stage", action="store_true", help="skip the reranker")
+    parser.add_argument(
+        "--first-stage",
+        action="store_true",
+        help="skip the reranker, and keep the first stage's order of parses",
+    )
     parser.add_argument(
         "--beam",
         type=options.positive_number,
         metavar="WIDTH",
-        help="larger prunes less and is slower (default: the model's)",
+        help="how widely to search; a wider beam finds more parses but is slower (default: the model's)",
     )
     options.add_workers(parser)
 

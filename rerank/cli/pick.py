@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="-",
         metavar="NBEST",
-        help="lists in our JSON, BLLIP's layout or Berkeley's (default: stdin)",
+        help="n-best lists, in rerank's JSON or in the layout of BLLIP or Berkeley (default: stdin)",
     )
     options.add_model(parser)
     options.add_output(parser)

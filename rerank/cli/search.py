@@ -23,8 +23,10 @@ _RECORDS = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)  # in a folder, the na
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", metavar="PATTERN", help="a TGrep2 pattern, such as 'NP < PP'")
     options.add_text_input(parser, trees=True)
-    parser.add_argument("--format", choices=("text", "json", "csv"), default="text", help="(default: text)")
-    parser.add_argument("--count", action="store_true", help="print only the number of hits in each file")
+    parser.add_argument(
+        "--format", choices=("text", "json", "csv"), default="text", help="the output format (default: text)"
+    )
+    parser.add_argument("--count", action="store_true", help="print only the number of matches in each file")
     options.add_labels(parser)
     options.add_output_file(parser)
     options.add_jobs(parser)

@@ -23,30 +23,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help="the model file to write, or - for stdout"
     )
-    parser.add_argument("--dev", metavar="TREEBANK", help="trees to tune on (default: hold some out)")
+    parser.add_argument(
+        "--dev", metavar="TREEBANK", help="trees to tune on (default: hold out some training trees)"
+    )
     parser.add_argument("--preset", choices=PRESETS, help=f"{presets} (default: {DEFAULT_PRESET})")
     parser.add_argument(
         "--from",
         dest="start_from",
         metavar="MODEL",
-        help="adapt this model to the trees, and train no new one",
+        help="adapt this model to the trees instead of training from scratch",
     )
-    parser.add_argument("--heads", metavar="FILE", help="a table of head rules (default: Penn's, or learned)")
+    parser.add_argument(
+        "--heads",
+        metavar="FILE",
+        help="rules for finding each phrase's head (default: the usual rules for a treebank with Penn tags, "
+        "and otherwise rules learned from the trees)",
+    )
     parser.add_argument(
         "--encoder",
         metavar="NAME",
-        help=f"for transformer: a Hugging Face name or a folder (default: {PRESETS['transformer'].encoder})",
+        help="with --preset transformer, the pretrained encoder: a Hugging Face name or a folder "
+        f"(default: {PRESETS['transformer'].encoder})",
     )
     parser.add_argument(
         "--adapters-only",
         action="store_true",
-        help="for transformer: save a small file, which fetches the encoder's weights on first use",
+        help="with --preset transformer, save a small model file that downloads the encoder on first use",
     )
     parser.add_argument(
         "--epochs",
         type=positive_integer,
         metavar="N",
-        help="of the network (default: up to 25; for transformer, 3 to 6; with --from, 4)",
+        help="passes over the data when training a network (default: up to 25; for transformer, 3 to 6; "
+        "with --from, 4)",
     )
     parser.add_argument(
         "--tree-model", action="store_true", help="add a neural language model over trees to the reranker"
@@ -56,25 +65,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="TEXT",
-        help="text files for the first stage to learn from as well",
+        help="text files to parse automatically; the first stage also learns from those parses",
     )
     parser.add_argument(
         "--labelled",
         nargs="+",
         action="extend",
         metavar="PARSES",
-        help="files or folders of a teacher's parses to learn from as well, as JSON or other n-best lists",
+        help="files or folders of another model's parses to learn from too, as JSON or other n-best lists",
     )
     parser.add_argument(
-        "--teacher", metavar="MODEL", help="the parser that labels --unlabelled text (default: the new one)"
+        "--teacher",
+        metavar="MODEL",
+        help="the model that parses the --unlabelled text (default: the one being trained)",
     )
     parser.add_argument(
         "--input",
         choices=[kind for kind in INPUT_KINDS if kind != "tagged"],
-        help="how they are laid out, as for parse (default: text)",
+        help="the kind of input in the --unlabelled files, as for parse (default: text)",
     )
     parser.add_argument(
-        "--encoding", type=text_encoding, help="of the treebanks and text files (default: utf-8)"
+        "--encoding", type=text_encoding, help="the encoding of the treebanks and text files (default: utf-8)"
     )
     parser.add_argument(
         "--dependencies", metavar="FILE", help="a treebank in CoNLL-U to learn dependencies from"
@@ -83,12 +94,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--learner",
         choices=LEARNERS,
         default="lbfgs",
-        help="how the reranker is fitted (default: lbfgs, with L2; l1 gives a smaller model)",
+        help="how the reranker is fitted (default: lbfgs, which has an L2 penalty; l1 gives a smaller model)",
     )
-    parser.add_argument("--nbest", metavar="LISTS", help="train a reranker alone, on another parser's lists")
-    parser.add_argument("--dev-nbest", metavar="LISTS", help="that parser's lists for the dev trees")
     parser.add_argument(
-        "--seed", type=whole_number, default=0, metavar="S", help="the same seed gives the same model"
+        "--nbest",
+        metavar="LISTS",
+        help="train only a reranker, on another parser's n-best lists for the training trees",
+    )
+    parser.add_argument(
+        "--dev-nbest", metavar="LISTS", help="with --nbest, that parser's lists for the --dev trees"
+    )
+    parser.add_argument(
+        "--seed",
+        type=whole_number,
+        default=0,
+        metavar="S",
+        help="the random seed (default: 0). On one machine the same seed gives the same model, except that "
+        "a network also depends on -j",
     )
     add_workers(parser)
 

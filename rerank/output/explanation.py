@@ -60,7 +60,9 @@ def explanation_record(result: Result, number: int, show: Selection) -> str:
     for name, one, other in (("winner", winner, runner_up), ("runner-up", runner_up, winner)):
         if brackets := brackets_not_in(one.flat, other.flat, result.tokens):
             lines += [f"Only in the {name}", *(f"  {bracket}" for bracket in brackets)]
-    lines.append("Features (+ favours the winner)")
+    lines.append("What each feature adds to the winner's lead (a negative number favours the runner-up)")
     lines += [f"  {weight:+8.3f}  {name}" for name, weight in deciding_features(result)]
-    lines.append(f"  {winner.score - runner_up.score:+8.3f}  in all")
+    lines.append(
+        f"  {winner.score - runner_up.score:+8.3f}  in total: the winner's score minus the runner-up's"
+    )
     return "\n".join(lines) + "\n\n"

@@ -159,7 +159,7 @@ def test_an_empty_input_gives_empty_output(run, layout):
 def test_explain_and_info(run, parser):
     winner, runner_up = parser.parse(PIZZA).parses[:2]
     text = run("explain", PIZZA)
-    assert str(runner_up) in text and f"{winner.score - runner_up.score:+.3f}  in all" in text
+    assert str(runner_up) in text and f"{winner.score - runner_up.score:+.3f}  in total" in text
     assert "preset: " in run("info")
     assert run("info", "", "--rules").splitlines() == parser.rules()
     assert len(run("info", "", "--features", 1).splitlines()) == 1

@@ -122,7 +122,7 @@ def test_no_control_character_reaches_the_terminal(layout):
 def test_explanation_adds_up():
     text = explanation_record(PIZZA, 1, Selection())
     assert "Only in the winner\n  [NP pizza with cheese]\n" in text
-    *weights, total = (float(line.split()[0]) for line in text.split("winner)\n")[1].strip().splitlines())
+    *weights, total = (float(line.split()[0]) for line in text.split("runner-up)\n")[1].strip().splitlines())
     assert sum(weights) == pytest.approx(total, abs=0.01) == pytest.approx(math.log(3), abs=0.01)
 
 
