@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from inspect import getsource
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,12 +12,13 @@ import rerank
 from rerank.base.errors import InputError
 from rerank.base.outputs import atomic_output
 from rerank.formats.lists import read_lists
-from rerank.grammars.everyday import Rewriter
+from rerank.grammars import everyday
 from rerank.grammars.held_out import HeldOut
 from rerank.grammars.verb_forms import VerbForms
 from rerank.output.records import Selection
 from rerank.output.writers import WRITERS
 from rerank.text.sentence import Sentence
+from rerank.training.checkpoints import fingerprint
 from rerank.training.labelling import KEPT_PARSES
 from rerank.trees.brackets import write_tree
 from rerank.trees.flat import FlatTree
@@ -50,12 +52,14 @@ def everyday_pieces(
     """A file from the treebank and one from each labelled piece, each holding lists of one tree."""
 
     def rewritten(name: str, seed: int, trees: Callable[[], Iterable[FlatTree]]) -> Path:
-        if not (path := folder / f"{name}.mrg.gz").exists():
-            new = (tree for tree in Rewriter(verbs, seed)(trees()) if not held_out.resembles(tree.words))
+        if not (path := folder / f"{name}.{rules}.mrg.gz").exists():
+            made = everyday.Rewriter(verbs, seed)(trees())
+            new = (tree for tree in made if not held_out.resembles(tree.words))
             with atomic_output(path) as stream:
                 stream.writelines(write_tree(tree) + "\n\n" for tree in new)
         return path
 
+    rules = fingerprint(getsource(everyday), [treebank])[:12]  # so that a change makes the files anew
     folder.mkdir(parents=True, exist_ok=True)
     return [rewritten("treebank", 0, lambda: treebank)] + [
         rewritten(piece.name.removesuffix(".jsonl.gz"), seed, partial(_winners, piece))

@@ -21,7 +21,7 @@ DEFAULT_PRESET = "classic"
 PRESETS = {
     "pcfg": Preset("a parent-annotated PCFG; the quickest to train and the least accurate", latent=False),
     "classic": Preset(
-        "latent-variable grammars and a lexicalised model; accurate, and needs no extra",
+        "latent-variable grammars and a lexicalised model; accurate, and trains without torch",
         grammars=4,
         head_model=True,
     ),
@@ -45,7 +45,7 @@ PRESETS = {
 }
 PRESETS["transformer"] = replace(
     PRESETS["neural"],
-    summary="the same on a pretrained encoder; the most accurate, but large and slow, "
-    "and needs the `train` extra",
+    summary="one grammar steered by a pretrained encoder such as RoBERTa; the most accurate, but large "
+    "and slow, and needs the `train` extra",
     encoder="FacebookAI/roberta-base",
 )
