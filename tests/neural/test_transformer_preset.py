@@ -66,6 +66,12 @@ def test_a_missing_tokenizers_library_names_its_extra(path, monkeypatch):
         rerank.load(path)
 
 
+def test_a_later_tokenizers_library_is_not_blamed_on_the_model(path, monkeypatch):
+    monkeypatch.setattr("tokenizers.__version__", "1.0.1")
+    with pytest.raises(rerank.InputError, match=r"toy.model: .* tokenizers before 1.0.*\[transformer\]"):
+        rerank.load(path)
+
+
 @pytest.mark.parametrize("change", [{"tokenizer": np.zeros(9, np.uint8)}, {"begin": 10**6}, {"width": 2}])
 def test_damaged_pieces_are_refused_when_loaded(path, tmp_path, change):
     state = read_model(path)

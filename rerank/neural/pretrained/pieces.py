@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rerank.base.errors import require
+from rerank.base.errors import InputError, require
 from rerank.base.word_tables import REMEMBERED_WORDS
 
 MOST_PIECES = 12  # of one word; a longer word loses its middle
@@ -55,8 +55,13 @@ class PieceCutter:
         With `drops_marks`, no word starts with a piece that only marks a space, which says nothing of it.
         """
         require("transformer", "a transformer model", "tokenizers")
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, __version__
 
+        if not __version__.startswith("0."):  # 1.0 has another interface, and transformers refuses it too
+            raise InputError(
+                'a transformer model needs tokenizers before 1.0: run pip install ".[transformer]" '
+                "in rerank's folder"
+            )
         self._settings = tokenizer, begin, end, unknown, width, drops_marks
         self._begin, self._end, self._unknown, self._room = begin, end, unknown, width - 2
         self._tokenizer = Tokenizer.from_str(tokenizer)
