@@ -12,6 +12,8 @@ from rerank.grammars.sources import CRAFT, ENGLISH, Sources
 from rerank.grammars.unlabelled_text import BIOMEDICAL_TEXT, ENGLISH_TEXT, biomedical_text, english_text
 from rerank.grammars.verb_forms import VerbForms
 from rerank.ranking.proposer import Proposer
+from rerank.text.conventions import Conventions
+from rerank.text.tokeniser import Tokeniser
 from rerank.training.card import dev_card
 from rerank.training.grammars import lists_for
 from rerank.training.reranker import refit_columns
@@ -79,6 +81,12 @@ def smaller(parser: rerank.Parser, dev: list[FlatTree]) -> rerank.Parser:
     return replace(parser, proposer=proposer, reranker=reranker, card=parser.card | dev_card(reranker, lists))
 
 
+def keeping_words_whole(parser: rerank.Parser) -> rerank.Parser:
+    """Half of the English trees have their hyphens cut off, which would teach the tokeniser to cut them."""
+    conventions = Conventions(abbreviations=parser.tokeniser.conventions.abbreviations)
+    return replace(parser, tokeniser=Tokeniser(conventions))
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("name", choices=CARDS)
@@ -103,7 +111,7 @@ def main() -> None:
         parser = builder.trained("plain", epochs=4, **ON_ROBERTA)
     else:
         parser = builder.student(args.text, args.pieces, args.epochs)
-    parser = smaller(parser, builder.dev)
+    parser = smaller(parser if args.name == "biomedical" else keeping_words_whole(parser), builder.dev)
     parser = replace(parser, card={"name": args.name} | CARDS[args.name] | parser.card)
     annotated(parser, sources, args.jobs).save(path := args.work / f"{args.name}.model")
     print(path, parser.card["dev F1"])

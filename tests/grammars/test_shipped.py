@@ -8,6 +8,7 @@ from toy_parsers import brackets
 import rerank
 from rerank.formats.model_file import read_model
 from rerank.formats.model_names import SHIPPED, model_path
+from rerank.text.tokeniser import Tokeniser
 from rerank.treebanks.sources import load_trees
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
@@ -56,20 +57,16 @@ def test_every_parse_obeys_constraints_whether_or_not_the_network_expects_them(t
         assert all(parse.tree.pos()[word][1] == tag for word, tag in tags.items())
 
 
-def test_english_keeps_slashes_as_the_penn_treebank_does():
-    assert rerank.load().parse("Add salt and/or 1/2 cup.").tokens == [
-        "Add",
-        "salt",
-        "and/or",
-        "1/2",
-        "cup",
-        ".",
-    ]
+@pytest.mark.parametrize("name", ["english", "english-large"])
+def test_english_keeps_hyphens_and_slashes_as_the_penn_treebank_does(name):
+    tokeniser = Tokeniser.from_state(read_model(model_path(name))["tokeniser"])
+    words = ["Add", "sun-dried", "figs", "and/or", "1/2", "cup", "at", "9:30"]
+    assert tokeniser.sentence(" ".join(words)).tokens == words
 
 
 @pytest.mark.parametrize(
     ("name", "treebank", "floor"),
-    [("english", "masc-more", 84.3), ("english", "mctb", 82.0), ("biomedical", "craft", 88.0)],
+    [("english", "masc-more", 86.5), ("english", "mctb", 82.5), ("biomedical", "craft", 88.0)],
 )
 def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
     gold = load_trees(shared / "treebanks" / treebank / "dev.mrg")[::5]
