@@ -72,7 +72,7 @@ def _argument_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rerank",
         description="A fast n-best constituency parser and reranker.",
-        epilog='Try: echo "I ate pizza with cheese." | rerank parse',
+        epilog='Try: echo "She read a book about trains." | rerank parse',
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -46,7 +46,7 @@ class Tagset:
         return Sentence(tokens, offsets, tags or None, text=sentence.text)
 
     def _is_unknown_tag(self, word: str, tag: str, all_tagged: bool) -> bool:
-        """True of dog/XYZ, and false of TCP/IP, and/OR and trypsin/EDTA."""
+        """True of dog/NNZ, and false of TCP/IP, and/OR and trypsin/EDTA."""
         is_plain = word[1:] == word[1:].lower()
         if not (is_plain and _TAG_SHAPE.fullmatch(tag)) or self.has_word(tag) or self.has_word(tag.lower()):
             return False
