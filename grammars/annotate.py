@@ -6,6 +6,7 @@ from pathlib import Path
 
 import rerank
 from rerank.formats.conllu import read_conllu
+from rerank.grammars.other_numbers import with_fractions
 from rerank.grammars.sources import CRAFT, EWT, MASC, Sources
 from rerank.training.annotators import with_dependencies, with_function_tags
 from rerank.training.confidence import calibrated
@@ -18,7 +19,8 @@ def annotated(parser: rerank.Parser, sources: Sources, jobs: int | None) -> rera
     parser = with_function_tags(
         parser, sources.with_function_tags() if is_english else sources.craft("train")
     )
-    parser = with_dependencies(parser, read_conllu(sources.treebanks / "ewt/train.conllu.gz"), jobs)
+    arcs = with_fractions(read_conllu(sources.treebanks / "ewt/train.conllu.gz"))
+    parser = with_dependencies(parser, arcs, jobs)
     dev = sources.english_dev() if is_english else sources.craft("dev")
     assert parser.proposer
     parser = calibrated(parser, lists_for(parser.proposer, list(map(spelled, dev))))

@@ -74,7 +74,12 @@ def test_accuracy_on_a_fifth_of_dev(shared, name, treebank, floor):
     assert rerank.evaluate(gold, results, ignore=["NML"] * (name != "biomedical")).f1 > floor
 
 
-def test_a_released_model_understands_informal_tokens():
+@pytest.mark.parametrize("amount", ["1/2 cup", "0.5 pound", "5/8 ounce", "2 cups"])
+def test_an_amount_depends_on_its_unit(amount):
+    assert tuple(rerank.load().parse(f"Add {amount} of sugar.").dependencies[1]) == (2, "nummod")
+
+
+def test_english_understands_informal_tokens():
     tags = dict(rerank.load().parse("im sure thats fallin' to -12 now.").tree.pos())
     assert [tags[word] for word in ("i", "m", "s", "fallin'", "-12")] == ["PRP", "VBP", "VBZ", "VBG", "CD"]
 
