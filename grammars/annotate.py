@@ -21,7 +21,7 @@ def annotated(parser: rerank.Parser, sources: Sources, jobs: int | None) -> rera
     )
     arcs = with_fractions(read_conllu(sources.treebanks / "ewt/train.conllu.gz"))
     parser = with_dependencies(parser, arcs, jobs)
-    dev = sources.english_dev() if is_english else sources.craft("dev")
+    dev = sources.varied_english_dev() if is_english else sources.craft("dev")
     assert parser.proposer
     parser = calibrated(parser, lists_for(parser.proposer, list(map(spelled, dev))))
     credits = {"function tags learned from": MASC if is_english else CRAFT, "dependencies learned from": EWT}

@@ -24,7 +24,7 @@ GRAMMAR_BITS = 4, 3  # of its rules and of its words
 ON_ROBERTA: dict[str, Any] = {"preset": "transformer", "adapters_only": True}
 _ENGLISH = {
     "data": ENGLISH,
-    "tuned on": "a dev set cut from MASC",
+    "tuned on": "a dev set cut from MASC; its confidences also on MCTB's dev set (Yang et al. 2022), MIT",
     "analysis": "the original Penn Treebank's: hyphenated words are one token, and there is no NML",
 }
 CARDS: dict[str, dict[str, Any]] = {

@@ -81,6 +81,10 @@ class Sources:
     def english_dev(self) -> list[FlatTree]:
         return english_trees(load_trees(self.treebanks / "masc-more/dev.mrg"))
 
+    def varied_english_dev(self) -> list[FlatTree]:
+        """With other genres than the training trees have, on which a model is right less often."""
+        return self.english_dev() + english_trees(load_trees(self.treebanks / "mctb/dev.mrg"))
+
     def _ewt(self) -> list[FlatTree]:
         if not (path := self.work / "ewt.mrg").exists():
             trees = agreeing_trees(rerank.load(), read_conllu(self.treebanks / "ewt/train.conllu.gz"))
