@@ -114,6 +114,7 @@ def hub(trained, tmp_path):
     def start(**more):
         address = f"http://127.0.0.1:{server.server_port}"
         settings = {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "hub"), "NO_PROXY": "127.0.0.1"}
+        settings["HF_HUB_ETAG_TIMEOUT"] = "60"  # the user's own may be more than the HTTP client can take
         command = [sys.executable, "-c", script, "parse", "-m", tmp_path / "model", tmp_path / "text"]
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, env=os.environ | settings | more, text=True, **pipes)
